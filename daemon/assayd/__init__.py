@@ -1,0 +1,3 @@
+"""Everything that runs beside the instrument."""
+
+__version__ = "0.1.0"

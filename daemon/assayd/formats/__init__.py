@@ -1,0 +1,1 @@
+"""From the bytes of an instrument's file to spectra."""

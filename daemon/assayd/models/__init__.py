@@ -1,0 +1,1 @@
+"""The model file, and what scores a spectrum with it."""

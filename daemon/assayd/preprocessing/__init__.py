@@ -1,0 +1,1 @@
+"""Background correction, resampling and views: arrays in, arrays out."""

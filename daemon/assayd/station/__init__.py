@@ -1,0 +1,1 @@
+"""The daemon: it watches folders, keeps the store and feeds the outputs."""
