@@ -1,0 +1,33 @@
+"""Turning class scores into probabilities that mean what they say: softmax(gain * scores)."""
+
+import numpy as np
+
+from assayd.arrays import Floats
+from assayd.models.calibration import probabilities
+
+
+# Scores that are no better than chance get nearly equal probabilities, but keep their order.
+LEAST_GAIN = 0.01
+
+
+def fit_gain(left_out: Floats, targets: Floats) -> float:
+    """The gain under which the true classes are likeliest, given left-out scores.
+
+    The targets are softened by Laplace's rule of succession, as in Platt (1999): n right answers
+    in a row support a confidence of about 1 - 1 / n, and not of 1.
+    """
+    count, classes = targets.shape
+    softened = (count * targets + 1 / classes) / (count + 1)
+    wanted = np.vdot(softened, left_out)
+    # The loss is convex in the gain, with a slope that flattens as the gain grows, so Newton's
+    # method climbs from zero to the root without overshooting by much.
+    gain = 0.0
+    for _ in range(50):
+        weighted = probabilities(left_out, gain) * left_out
+        expected = weighted.sum(axis=1)
+        curvature = np.vdot(weighted, left_out) - expected @ expected
+        step = (wanted - expected.sum()) / (curvature + 1e-12)
+        gain = max(gain + float(step), gain / 2, LEAST_GAIN)
+        if abs(step) < 1e-3 * gain or gain == LEAST_GAIN:
+            break
+    return gain

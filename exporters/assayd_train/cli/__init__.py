@@ -1,0 +1,1 @@
+"""The training commands, which join assayd when they are called."""
