@@ -32,10 +32,12 @@ class Spectrum(Struct, frozen=True, eq=False):
     # The channels that some files store beside a sample. Each has its own axis.
     dark: "Spectrum | None" = None
     reference: "Spectrum | None" = None
+    sample: "Spectrum | None" = None  # the raw channel, where `y` is a result made from it
     is_background: bool = False  # the file says that this is a background and no sample
     sample_id: str | None = None
     measured_at: datetime | None = None  # always with a time zone
     serial: str | None = None  # of the instrument
+    resolution: float | None = None  # optical, in `x_unit`: not the distance between points
     # A table row's other cells, such as `label` and `group`, by their heading in lower case.
     meta: Mapping[str, str] = field(default_factory=dict)
 
