@@ -1,0 +1,104 @@
+"""The one way from a measurement to a verdict. The daemon, `classify` and the self-test take it."""
+
+from collections.abc import Sequence
+from math import isfinite
+
+import numpy as np
+
+from assayd.analysis.preparation import Measurement, Prepared, Target, UnusableError, prepare
+from assayd.analysis.quality import QUALITY_CHECKS, Batch
+from assayd.models.manifest import Manifest
+from assayd.models.model import Model
+from assayd.result import Answer, Check
+from assayd.rules import FileRules
+
+BATCH_VALUES = 100_000  # keeps a batch in the processor's cache, and memory flat
+
+UNKNOWN = (
+    "This is unlike the materials that the model was trained on; check that it is the right "
+    "sample, and have it analysed another way."
+)
+NOT_COMPUTABLE = "The model gives no number for these values; measure or export the sample again."
+
+
+def analyse(
+    model: Model, measurements: Sequence[Measurement], rules: FileRules | None = None
+) -> list[Answer]:
+    """One answer per measurement, in order."""
+    target = Target(model.axis, model.manifest.signal, model.typical)
+    rules = rules or FileRules()
+    size = max(1, BATCH_VALUES // len(model.axis.x))
+    answers: dict[int, Answer] = {}
+    for start in range(0, len(measurements), size):
+        ready: dict[int, Prepared] = {}
+        for index, measurement in enumerate(measurements[start : start + size], start):
+            try:
+                ready[index] = prepare(measurement, target, rules)
+            except UnusableError as error:
+                answers[index] = refusal(str(error), error.check)
+        if ready:
+            answers.update(zip(ready, _judge(model, Batch(list(ready.values()))), strict=True))
+    return [answers[index] for index in range(len(measurements))]
+
+
+def refusal(reason: str, *checks: Check) -> Answer:
+    """The answer when nothing could be classified."""
+    return Answer(verdict="bad_measurement", reason=reason, checks=checks)
+
+
+def _judge(model: Model, batch: Batch) -> list[Answer]:
+    manifest = model.manifest
+    with np.errstate(all="ignore"):  # what is not finite is refused below
+        scored = model.scorer(batch.spectra)
+        best = scored.scores.argmax(axis=1)
+        distances = model.distances(batch.spectra, scored.scores, best)
+    qualities = [
+        (check, check.measure(batch).tolist(), manifest.quality_limits[check.name])
+        for check in QUALITY_CHECKS
+    ]
+    answers = []
+    for row, (prepared, own) in enumerate(zip(batch.prepared, best.tolist(), strict=True)):
+        checks, spoiled, ratios = prepared.checks, None, []
+        for check, values, limit in qualities:
+            passed = check.passes(values[row], limit)
+            checks.append(Check(check.name, values[row], limit, passed))
+            spoiled = spoiled or (None if passed else check.reason)
+        for name, limits in manifest.novelty.limits.items():
+            distance = float(distances[name][row])
+            ratios.append(distance / limits[own])
+            checks.append(Check(name, distance, limits[own], ratios[-1] <= 1))
+        shares = scored.probabilities[row].tolist()
+        if not isfinite(sum(shares) + sum(ratios)):  # NaN passes through a graph in silence
+            answers.append(refusal(spoiled or NOT_COMPUTABLE))
+            continue
+        answer = decide(manifest, shares, max(ratios), spoiled)
+        answer.checks, answer.backgrounds = tuple(checks), tuple(prepared.backgrounds)
+        answers.append(answer)
+    return answers
+
+
+def decide(manifest: Manifest, shares: list[float], novelty: float, spoiled: str | None) -> Answer:
+    """A spoiled measurement comes first, then a stranger, then doubt between classes."""
+    probabilities = dict(zip(manifest.classes, shares, strict=True))
+    best, *others = sorted(probabilities, key=probabilities.__getitem__, reverse=True)
+    answer = Answer(
+        verdict="identified",
+        best_match=best,
+        confidence=probabilities[best],
+        probabilities=probabilities,
+        novelty=novelty,
+    )
+    if spoiled:
+        answer.verdict, answer.reason = "bad_measurement", spoiled
+    elif novelty > 1:
+        answer.verdict, answer.reason = "unknown", UNKNOWN
+    elif probabilities[best] < manifest.min_confidence:
+        answer.verdict = "ambiguous"
+        answer.reason = (
+            f"This could be {best} ({probabilities[best]:.1%}) or {others[0]} "
+            f"({probabilities[others[0]]:.1%}), and a label needs {manifest.min_confidence:.1%}; "
+            "measure it again, or have it analysed another way."
+        )
+    else:
+        answer.label = best
+    return answer

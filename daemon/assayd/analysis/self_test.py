@@ -1,0 +1,39 @@
+"""A model must give the answers stored in it before it gives any other."""
+
+import numpy as np
+
+from assayd.analysis.analyse import analyse
+from assayd.analysis.preparation import Measurement
+from assayd.arrays import Floats
+from assayd.models.manifest import Expected
+from assayd.models.model import SELF_TEST, Model
+from assayd.spectrum import Spectrum
+
+# Processors and runtime versions round differently.
+PROBABILITY_TOLERANCE = 5e-3
+NOVELTY_TOLERANCE = 0.05
+
+
+def answers_for(model: Model, spectra: Floats) -> list[Expected]:
+    """What the model says about corrected `spectra: [spectra, points]` on its own axis."""
+    measurements = [
+        Measurement(Spectrum(model.axis.x, y.astype(float)), final=True) for y in spectra
+    ]
+    return [
+        Expected(answer.verdict, tuple(answer.probabilities.values()), answer.novelty)
+        for answer in analyse(model, measurements)
+    ]
+
+
+def passes_self_test(model: Model) -> bool:
+    expected, found = model.manifest.self_test, answers_for(model, model.arrays[SELF_TEST])
+    return len(expected) == len(found) > 0 and all(map(_agree, expected, found))
+
+
+def _agree(expected: Expected, found: Expected) -> bool:
+    return (
+        expected.verdict == found.verdict
+        and len(expected.probabilities) == len(found.probabilities)
+        and np.allclose(found.probabilities, expected.probabilities, 0, PROBABILITY_TOLERANCE)
+        and np.allclose(found.novelty or 0, expected.novelty or 0, NOVELTY_TOLERANCE)
+    )

@@ -1,0 +1,98 @@
+"""What `train` and `inspect` say about a model."""
+
+from collections.abc import Iterator
+
+import click
+from msgspec.structs import asdict
+
+from assayd.analysis.preparation import describe_range
+from assayd.cli.printing import plain, print_table
+from assayd.models.archive import TRAINING
+from assayd.models.manifest import ClassAccuracy, Manifest
+from assayd.models.model import Model
+
+
+def model_facts(model: Model) -> dict[str, object]:
+    facts = asdict(model.manifest)
+    del facts["self_test"]
+    total = _total(model.manifest)
+    return facts | {
+        "sha256": model.identity.sha256,
+        "axis": {"points": len(model.axis.x), "first": model.axis.x[0], "last": model.axis.x[-1]},
+        "left_out_accuracy": total.right / total.spectra if _classifies(model.manifest) else None,
+        "has_training_data": _has_training_data(model.manifest),
+        "cautions": list(_cautions(model.manifest)),
+    }
+
+
+def print_model(model: Model) -> None:
+    manifest, x = model.manifest, model.axis.x
+    signal = manifest.signal
+    holds = signal.quantity.kind or "not stated"
+    facts = {
+        "model": f"{manifest.name}, version {manifest.version}, method {manifest.method}",
+        "sha256": model.identity.sha256,
+        "axis": f"{len(x)} points, {describe_range(x[0], x[-1], signal.x_unit)}",
+        "values": f"{holds}{' in percent' * signal.quantity.percent}",
+        "background correction": signal.correction,
+        "minimum confidence": f"{manifest.min_confidence:g}",
+        "false alarms": f"{manifest.novelty.false_alarm_rate:.1%} of new, sound samples",
+        "training spectra": "inside the file" if _has_training_data(manifest) else "left out",
+    }
+    print_table((), facts.items())
+    if dropped := manifest.training.dropped:
+        click.echo("\nDropped from training:")
+        rows = [(each.source, each.label, each.reason) for each in dropped]
+        print_table(("spectrum", "class", "reason"), rows)
+    click.echo()
+    print_table(
+        ("class", "spectra", "groups", "left-out accuracy"),
+        (
+            (
+                each.label,
+                each.spectra,
+                each.groups,
+                f"{each.right / each.spectra:.1%}" if _classifies(manifest) else None,
+            )
+            for each in (*manifest.training.accuracy, _total(manifest))
+        ),
+    )
+    click.echo()
+    for caution in _cautions(manifest):
+        click.echo(plain(caution))
+
+
+def _classifies(manifest: Manifest) -> bool:
+    return len(manifest.classes) > 1
+
+
+def _has_training_data(manifest: Manifest) -> bool:
+    return any(name.startswith(TRAINING) for name in manifest.files)
+
+
+def _total(manifest: Manifest) -> ClassAccuracy:
+    counts = [(each.spectra, each.groups, each.right) for each in manifest.training.accuracy]
+    spectra, groups, right = map(sum, zip(*counts, strict=True))
+    return ClassAccuracy("all", spectra, groups, right, ungrouped=False)
+
+
+def _cautions(manifest: Manifest) -> Iterator[str]:
+    training, rate = manifest.training, manifest.novelty.false_alarm_rate
+    ungrouped = [each.label for each in training.accuracy if each.ungrouped]
+    if len(ungrouped) == len(manifest.classes):
+        yield (
+            "No groups were given, so spectra were left out one by one: replicates of one sample "
+            "would flatter these figures. Mark them with a `group` column, a subfolder per sample "
+            "or --group-pattern."
+        )
+    elif ungrouped:
+        yield (
+            f"The spectra of {', '.join(ungrouped)} are not divided into groups, so they were left "
+            "out one by one: replicates would flatter their figures. Measure more samples of them."
+        )
+    else:
+        yield "Each group was left out whole, so replicates do not flatter these figures."
+    if training.duplicates:
+        yield f"{training.duplicates} spectra exactly repeat another, and were left out with it."
+    if rate * ((groups := _total(manifest).groups) + 1) < 1:
+        yield f"With {groups} groups, a false-alarm rate of {rate:.1%} is an extrapolation."

@@ -1,0 +1,91 @@
+"""`manifest.json`: everything about a model that is not an array."""
+
+from typing import Annotated, TypeAlias
+
+from msgspec import Meta, Struct, field
+
+from assayd.preprocessing.correction import Correction
+from assayd.preprocessing.steps import Step
+from assayd.preprocessing.units import Quantity
+from assayd.result import Verdict
+from assayd.spectrum import XUnit
+
+FORMAT = 1
+
+Share: TypeAlias = Annotated[float, Meta(ge=0, le=1)]
+
+
+class Signal(Struct, frozen=True, kw_only=True):
+    """What the model takes in, on the axis in `axis.npy`, and how training spectra got there."""
+
+    x_unit: XUnit | None = None
+    quantity: Quantity = Quantity()
+    correction: Correction = "none"
+
+
+class OnnxGraph(Struct, frozen=True, tag="onnx", tag_field="kind"):
+    """The scorer is `model.onnx`."""
+
+    members: tuple[str, ...]
+
+
+class OneClass(Struct, frozen=True, tag="one_class", tag_field="kind"):
+    """There is nothing to score, and novelty alone decides."""
+
+
+ScorerSpec: TypeAlias = OnnxGraph | OneClass
+
+
+class NoveltySpec(Struct, frozen=True, kw_only=True):
+    view: tuple[Step, ...]
+    false_alarm_rate: Share
+    # By the name of the distance, its limit for each best match.
+    limits: dict[str, tuple[float, ...]]
+
+
+class ClassAccuracy(Struct, frozen=True):
+    label: str
+    spectra: int
+    groups: int
+    right: int
+    # Replicates may lie on both sides of the validation, and so flatter the figure.
+    ungrouped: bool
+
+
+class DroppedSpectrum(Struct, frozen=True):
+    source: str
+    label: str
+    reason: str
+
+
+class TrainingRecord(Struct, frozen=True, kw_only=True):
+    seed: int
+    accuracy: tuple[ClassAccuracy, ...]
+    dropped: tuple[DroppedSpectrum, ...]
+    duplicates: int  # spectra that exactly repeat another, and were grouped with it
+
+
+class Expected(Struct, frozen=True):
+    """What the float64 model answered for one spectrum of the self-test."""
+
+    verdict: Verdict
+    probabilities: tuple[float, ...]
+    novelty: float | None
+
+
+class Manifest(Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    name: str
+    version: str
+    method: str
+    classes: Annotated[tuple[str, ...], Meta(min_length=1)]
+    signal: Signal
+    scorer: ScorerSpec
+    gain: float
+    min_confidence: Share
+    novelty: NoveltySpec
+    quality_limits: dict[str, float]
+    training: TrainingRecord
+    self_test: tuple[Expected, ...] = ()
+    # The SHA-256 of every other file in the archive.
+    files: dict[str, str] = field(default_factory=dict)

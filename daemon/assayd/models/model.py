@@ -1,0 +1,35 @@
+"""A model, ready to serve."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+
+from assayd.arrays import Floats, Integers
+from assayd.models.manifest import Manifest
+from assayd.models.novelty import SCORE_DISTANCE, SPECTRAL_DISTANCE, ClassShapes, score_distances
+from assayd.models.scorers import Scorer
+from assayd.preprocessing.resampling import Axis
+from assayd.preprocessing.steps import apply_steps
+from assayd.result import ModelIdentity
+
+AXIS, TYPICAL, SELF_TEST, NOVELTY = "axis", "typical", "self_test", "novelty/"
+
+
+class Model:
+    def __init__(
+        self, manifest: Manifest, arrays: Mapping[str, Floats], scorer: Scorer, sha256: str = ""
+    ) -> None:
+        self.manifest = manifest
+        self.arrays = arrays
+        self.scorer = scorer
+        self.identity = ModelIdentity(manifest.name, manifest.version, manifest.method, sha256)
+        self.axis = Axis(arrays[AXIS])
+        self.typical = arrays[TYPICAL]  # [2, points]: the training spectra's mean and deviation
+        self._shapes = ClassShapes(*(arrays[NOVELTY + each.name] for each in fields(ClassShapes)))
+
+    def distances(self, spectra: Floats, scores: Floats, best: Integers) -> dict[str, Floats]:
+        """Each distance by name, from `spectra: [spectra, points]` to their best matches."""
+        viewed = apply_steps(self.manifest.novelty.view, spectra)
+        distances = {SPECTRAL_DISTANCE: self._shapes.distances(viewed, best)}
+        if SCORE_DISTANCE in self.manifest.novelty.limits:
+            distances[SCORE_DISTANCE] = score_distances(scores)
+        return distances

@@ -1,0 +1,64 @@
+"""What turns spectra on a model's axis into class scores."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeAlias
+
+import numpy as np
+
+from assayd.arrays import Floats
+from assayd.models.archive import GRAPH, Archive
+from assayd.models.manifest import OneClass, OnnxGraph
+
+
+@dataclass(frozen=True, slots=True)
+class Scored:
+    probabilities: Floats  # [spectra, classes]
+    scores: Floats  # [spectra, classes], before calibration: near 1 for the class, else near 0
+
+
+Scorer: TypeAlias = Callable[[Floats], Scored]
+
+
+def load_scorer(archive: Archive) -> Scorer:
+    match archive.manifest.scorer:
+        case OnnxGraph():
+            return OnnxScorer(archive.files[GRAPH])
+        case OneClass():
+            return score_one_class
+
+
+def score_one_class(spectra: Floats) -> Scored:
+    return Scored(ones := np.ones((len(spectra), 1)), ones)
+
+
+class OnnxScorer:
+    def __init__(self, graph: bytes) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, at the import
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        # The default pool spins between spectra, and takes most of a core at a light load.
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        # The arena would keep the memory of the largest batch for ever.
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+        options.log_severity_level = 4
+        # Loading from bytes keeps a second copy of the weights. And alone in its folder, a graph
+        # that refers to external data, which could change under us, fails to load.
+        with TemporaryDirectory(prefix="assayd-") as folder:
+            path = Path(folder, GRAPH)
+            path.write_bytes(graph)
+            try:
+                self._session = onnxruntime.InferenceSession(
+                    path, options, providers=["CPUExecutionProvider"]
+                )
+            except Exception as error:  # onnxruntime's errors have no base class of their own
+                raise ValueError(f"onnxruntime refuses its graph: {error}") from error
+
+    def __call__(self, spectra: Floats) -> Scored:
+        inputs = {"spectra": np.ascontiguousarray(spectra, np.float32)}
+        probabilities, scores = self._session.run(["probabilities", "scores"], inputs)
+        return Scored(probabilities.astype(float), scores.astype(float))

@@ -1,0 +1,68 @@
+"""What assayd says about a spectrum. `Result` is the payload that subscribers receive."""
+
+from datetime import UTC, datetime
+from typing import Literal, TypeAlias
+
+from msgspec import Struct, field
+
+Verdict: TypeAlias = Literal["identified", "ambiguous", "unknown", "bad_measurement"]
+Conformity: TypeAlias = Literal["confirmed", "contradicted", "inconclusive"]
+
+
+class Check(Struct, frozen=True, gc=False):
+    name: str
+    value: float
+    limit: float
+    passed: bool
+
+
+class BackgroundUsed(Struct, frozen=True):
+    role: Literal["background", "dark"]
+    file: str
+    measured_at: str
+
+
+class ModelIdentity(Struct, frozen=True):
+    name: str
+    version: str
+    method: str
+    sha256: str
+
+
+class Answer(Struct, kw_only=True):
+    """The part of a result that depends only on the spectrum, its backgrounds and the model."""
+
+    verdict: Verdict
+    label: str | None = None
+    best_match: str | None = None
+    confidence: float | None = None
+    probabilities: dict[str, float] = field(default_factory=dict)
+    novelty: float | None = None
+    reason: str | None = None
+    checks: tuple[Check, ...] = ()
+    backgrounds: tuple[BackgroundUsed, ...] = ()
+
+
+class Result(Answer, kw_only=True):
+    schema: Literal[1] = 1
+    id: str
+    # The store numbers a station's results. Those of `assayd classify` have no numbers.
+    epoch: str | None = None
+    seq: int | None = None
+    backlog: bool = False
+    station: str | None
+    instrument: str | None
+    file: str
+    file_hash: str | None
+    index: int
+    sample_id: str
+    measured_at: str
+    classified_at: str
+    declared: str | None = None
+    conformity: Conformity | None = None
+    model: ModelIdentity
+
+
+def timestamp(seconds: float) -> str:
+    """Seconds since 1970 as UTC to the millisecond. Such texts sort as their times do."""
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")[:-6] + "Z"

@@ -1,0 +1,39 @@
+"""What a site tells assayd about its files. Training, `classify` and the daemon share these."""
+
+import re
+from typing import Annotated, Literal, TypeAlias
+
+from msgspec import Meta, Struct
+
+from assayd.spectrum import XUnit, YKind
+
+Role: TypeAlias = Literal["background", "dark"]
+Pairing: TypeAlias = Literal["time", "folder"]
+
+
+class FileRules(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    # Taken to be so for a file that does not say.
+    x_unit: XUnit | None = None
+    y_kind: YKind | None = None
+    # Regular expressions, sought in the file's name without regard to case.
+    background_pattern: str = r"background|(?<![a-z])bkg(?![a-z])"
+    # Only digits and signs may stand beside the word: "dark roast 3.csv" is a sample.
+    dark_pattern: str = r"^[^a-z]*dark[^a-z]*(\.\w+)?$"
+    background_pairing: Pairing = "time"
+    background_max_age_minutes: Annotated[float, Meta(gt=0)] = 480.0
+
+    def __post_init__(self) -> None:
+        for key in self.__struct_fields__:
+            if key.endswith("_pattern") and (pattern := getattr(self, key)):
+                try:
+                    re.compile(pattern)
+                except re.error as error:
+                    raise ValueError(f"{key} is not a regular expression ({error})") from None
+
+    def role_by_name(self, file: str) -> Role | None:
+        name = file.rpartition("/")[2]
+        if self.dark_pattern and re.search(self.dark_pattern, name, re.IGNORECASE):
+            return "dark"
+        if self.background_pattern and re.search(self.background_pattern, name, re.IGNORECASE):
+            return "background"
+        return None

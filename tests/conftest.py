@@ -1,0 +1,38 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+# Before anything imports onnxruntime or NumPy.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def need(found, reason):
+    """Skip without `found`. CI installs everything, so there a skip is a failure."""
+    if not found:
+        (pytest.fail if os.environ.get("ASSAYD_NO_SKIPS") else pytest.skip)(reason)
+    return found
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real spectra and instrument files, beside the checkout."""
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    need((folder / "data").is_dir(), "the real spectra in ../shared are absent")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def mosquitto():
+    found = shutil.which("mosquitto") or shutil.which("mosquitto", path="/usr/sbin")
+    return need(found, "Mosquitto is not installed")
+
+
+@pytest.fixture(scope="session")
+def model_file(tmp_path_factory):
+    """A model of the synthetic materials in `tests.materials`."""
+    from tests import materials
+
+    return materials.train(tmp_path_factory.mktemp("model") / "rocks.assay")
