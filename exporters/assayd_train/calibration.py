@@ -5,7 +5,6 @@ import numpy as np
 from assayd.arrays import Floats
 from assayd.models.calibration import probabilities
 
-
 # Scores that are no better than chance get nearly equal probabilities, but keep their order.
 LEAST_GAIN = 0.01
 

@@ -1,0 +1,138 @@
+"""Which files a folder, a manifest or a wide table stands for, and what it says about each."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+
+from assayd.analysis.backgrounds import Backgrounds, Paired
+from assayd.analysis.exports import Export
+from assayd.analysis.preparation import Measurement
+from assayd.errors import FormatError, RefusedError
+from assayd.formats import has_headings, is_passed_over, read_records
+from assayd.reading import read_export
+from assayd.rules import FileRules
+from assayd.spectrum import Contents
+
+
+@dataclass(frozen=True)
+class Example:
+    """One labelled spectrum."""
+
+    measurement: Measurement
+    source: str  # names it for its user
+    label: str
+    group: str | None  # as its user gave it
+    shots_of: str  # spectra with the same value are one sample, whatever their group
+    fold: str | None = None
+
+
+@dataclass(frozen=True)
+class _Listed:
+    export: Export
+    label: str | None = None
+    group: str | None = None
+    fold: str | None = None
+    background: Paired | None = None
+
+
+def list_examples(data: Path, rules: FileRules, group_pattern: str | None = None) -> list[Example]:
+    if not data.exists():
+        raise RefusedError(
+            f"{data} does not exist; give a folder with a subfolder per class, a manifest or a "
+            "wide table."
+        )
+    if data.is_dir():
+        listed = list(_folder(data))
+    elif has_headings(data, "file", "label"):
+        listed = list(_manifest(data))
+    else:
+        listed = [_Listed(read_export(data))]
+    backgrounds, samples = Backgrounds(rules), []
+    for each in listed:
+        if role := each.export.role(rules):
+            backgrounds.add(each.export.as_background(role))
+        else:
+            samples.append(each)
+    examples = [one for each in samples for one in _examples(each, backgrounds, group_pattern)]
+    if not examples:
+        raise RefusedError(f"{data} holds no spectra of samples; put each class in a subfolder.")
+    return examples
+
+
+def _folder(root: Path) -> Iterator[_Listed]:
+    def files(folder: Path) -> Iterator[Path]:
+        for path in sorted(folder.iterdir()):
+            if path.is_dir() and not path.name.startswith("."):
+                yield from files(path)
+            elif not is_passed_over(path.name):
+                yield path
+
+    for path in files(root):
+        folders = path.relative_to(root).parts[:-1]
+        label = folders[0] if folders else None
+        yield _Listed(read_export(path), label, "/".join(folders[:2]) if folders[1:] else None)
+
+
+def _manifest(table: Path) -> Iterator[_Listed]:
+    def export(cell: str) -> Export:
+        # Manifests are often written on Windows.
+        return read_export(table.parent / PureWindowsPath(cell).as_posix())
+
+    backgrounds: dict[str, Paired] = {}
+    for number, row in enumerate(read_records(table), 1):
+        if not row.get("file") or not row.get("label"):
+            raise RefusedError(
+                f"Entry {number} of {table} lacks its file or its label; fill it in or remove it."
+            )
+        if (name := row.get("background", "")) and name not in backgrounds:
+            backgrounds[name] = Paired(export(name).as_background("background"), None)
+        group, fold = row.get("group") or None, row.get("fold") or None
+        yield _Listed(export(row["file"]), row["label"], group, fold, backgrounds.get(name))
+
+
+def _examples(
+    listed: _Listed, backgrounds: Backgrounds, group_pattern: str | None
+) -> Iterator[Example]:
+    export = listed.export
+    if isinstance(contents := export.contents, str):
+        raise FormatError(contents)
+    for index, spectrum in enumerate(contents.spectra):
+        if spectrum.is_background:
+            continue
+        source = _source(export.file, contents, index)
+        if not (label := listed.label or spectrum.meta.get("label")):
+            raise RefusedError(
+                f"{source} has no class; give a wide table a filled `label` column, and put an "
+                "instrument's file in a subfolder named after its class."
+            )
+        group = spectrum.meta.get("group") or listed.group
+        if group_pattern and not group:
+            name = spectrum.sample_id if contents.is_table else None
+            group = _group_in(name or export.file.rpartition("/")[2], group_pattern)
+        paired = backgrounds.paired_with(export.stamp(spectrum))
+        if listed.background:
+            paired = (listed.background, *(p for p in paired if p.background.role == "dark"))
+        yield Example(
+            Measurement(spectrum, paired),
+            source,
+            label.strip(),
+            group,
+            shots_of=source if contents.is_table else export.file,
+            fold=spectrum.meta.get("fold") or listed.fold,
+        )
+
+
+def _source(file: str, contents: Contents, index: int) -> str:
+    if contents.is_table:
+        name = contents.spectra[index].sample_id
+        return f"{file} spectrum {index + 1}" + (f" ({name})" if name else "")
+    return f"{file} shot {index + 1}" if len(contents.spectra) > 1 else file
+
+
+def _group_in(name: str, pattern: str) -> str:
+    if not (found := re.search(pattern, name)):
+        raise RefusedError(
+            f'--group-pattern finds nothing in "{name}"; change the pattern or the name.'
+        )
+    return found[1 if found.lastindex else 0]
