@@ -21,10 +21,10 @@ def not_optical(kind: str) -> UnreadableError:
     )
 
 
-def quoted(text: str) -> str:
+def quoted(text: str, length: int = 40) -> str:
     """Show a piece of a file in a message: short, and free of control characters."""
-    shown = "".join(letter if letter.isprintable() else " " for letter in text.strip()[:40])
-    return f'"{shown}..."' if len(text.strip()) > 40 else f'"{shown}"'
+    shown = "".join(letter if letter.isprintable() else " " for letter in text.strip()[:length])
+    return f'"{shown}..."' if len(text.strip()) > length else f'"{shown}"'
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from assayd.formats import text, workbook
+from assayd.formats import jcamp, omnic, opus, perkinelmer, spc, text, workbook
 from assayd.formats.files import load_bytes
 from assayd.formats.limits import check_size
 from assayd.formats.refusals import UnreadableError, naming
@@ -11,7 +11,12 @@ from assayd.spectrum import Contents
 
 # The first to recognise a file reads it. Text has no signature, so it comes last.
 FORMATS: tuple[tuple[Callable[[bytes], bool], Callable[[bytes], Contents]], ...] = (
+    (omnic.recognises, omnic.read),
+    (opus.recognises, opus.read),
+    (perkinelmer.recognises, perkinelmer.read),
     (workbook.recognises, workbook.read),
+    (spc.recognises, spc.read),
+    (jcamp.recognises, jcamp.read),
     (text.recognises, text.read),
 )
 

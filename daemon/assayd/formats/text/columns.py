@@ -155,8 +155,8 @@ def _with_channels(found: dict[Role, list[Spectrum]]) -> tuple[Spectrum, ...]:
     if not (results or samples):
         beside = dark if references else None
         return tuple(replace(s, dark=beside, is_background=True) for s in references or darks)
-    if not (dark or reference):
-        return (*samples, *results) if not any(s.y_kind for s in results) else tuple(results)
+    if not (dark or reference or any(result.y_kind for result in results)):
+        return (*samples, *results)  # "Sample" is then only the name of a column
     sample = samples[0] if results and samples else None
     return tuple(
         replace(spectrum, dark=dark, reference=reference, sample=sample)
