@@ -9,9 +9,7 @@ from assayd.formats.traces import read_traces
 from assayd.spectrum import Contents, Ending
 
 _START = re.compile(rb"^\W{0,8}## ?(TITLE|JCAMP.?DX) *=", re.IGNORECASE | re.MULTILINE)
-_TABLE = re.compile(
-    rb"## ?(JCAMP.?DX|XY ?DATA|XY ?POINTS|PEAK ?TABLE|DATA ?TYPE) *=", re.IGNORECASE
-)
+_TABLE = re.compile(rb"## ?(JCAMP.?DX|XY ?DATA|XY ?POINTS|PEAK ?TABLE) *=", re.IGNORECASE)
 _END = re.compile(rb"## ?END *=[^\r\n]*[\s\x1a]*\Z", re.IGNORECASE)
 _PAIRS_AS_XYDATA = re.compile(rb"##XYDATA(?= *= *\(XY\.\.XY\))")
 _DECIMAL_COMMA_IN_HEADER = re.compile(rb"##(FIRSTX|LASTX|FIRSTY|YFACTOR) *= *-?\d+,\d")

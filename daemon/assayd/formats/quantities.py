@@ -28,7 +28,7 @@ _WAVELENGTH = _words(r"wave.?lengths?|wave|wl|lambda|λ|wellenl.{1,2}nge|longueu
 _Y_KINDS: dict[YKind, re.Pattern[str]] = {
     "kubelka_munk": _words(r"kubelka.?munk|k-?m|f\(r\)"),
     "absorbance": _words(r"absorban(ce|z|cia)|abs|extinktion|log(10)?[ _(]*1 ?/ ?[rt]|吸光度"),
-    "transmittance": _words(r"transmi(ttance|ssion|tancia)|% ?t|t[ (\[]*%|透[过射]率"),
+    "transmittance": _words(r"transmi(ttance|ssion|tancia)|% ?tr?|t[ (\[]*%|透[过射]率"),
     "reflectance": _words(r"reflect(ance|ion|ancia)|reflexion|refl|% ?r|r[ (\[]*%|反射率"),
     "single_beam": _words(r"single.?(beam|channel)"),
     "irradiance": _words(r"irradiance"),

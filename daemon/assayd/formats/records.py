@@ -30,8 +30,9 @@ def read_records(path: Path, *required: str) -> list[dict[str, str]]:
         records = []
         lines = lines_of(data, after=line)
         for line in lines:
-            row = cells.filled(cells.split_record(line, lines, separator))
-            if len(row) > len(headings):
+            whole = cells.split_record(line, lines, separator)
+            row = cells.filled(whole)
+            if len(row) > len(headings) or len(whole) == 1:
                 raise cells.wrong_width(line, len(row), len(headings))
             if row and [cells.as_heading(cell) for cell in row] != headings:
                 row += [""] * (len(headings) - len(row))

@@ -4,11 +4,13 @@ import struct
 
 import numpy as np
 
+from assayd.formats.refusals import damaged
 from assayd.formats.traces import read_traces
 from assayd.spectrum import Contents, Ending
 
 _HEADER = struct.Struct("<BBxBI16xI")  # flags, version, exponent, points, subfiles
 _HEADER_BYTES, _SUBHEADER_BYTES = 512, 32
+_LOG_POINTER = 248
 _NEW, _OLD = 0x4B, 0x4D
 _SHORT_VALUES, _MULTIPLE, _OWN_AXES, _AXIS_ARRAY = 0x01, 0x04, 0x40, 0x80
 _FLOAT = 0x80  # in place of an exponent
@@ -20,8 +22,17 @@ def recognises(data: bytes) -> bool:
 
 
 def read(data: bytes) -> Contents:
+    _check_log(data)
     traces = read_traces(_with_one_encoding(data), "spc")
     return Contents("spc", tuple(s for trace in traces for s in trace.spectra), Ending.SEALED)
+
+
+def _check_log(data: bytes) -> None:
+    """The log comes last and starts with its size, so it shows whether the writer has finished."""
+    start = int.from_bytes(data[_LOG_POINTER : _LOG_POINTER + 4], "little")
+    size = int.from_bytes(data[start : start + 4], "little")
+    if data[1] == _NEW and start and start + max(size, 4) > len(data):
+        raise damaged("it ends before the end of its log")
 
 
 def _with_one_encoding(data: bytes) -> bytes:

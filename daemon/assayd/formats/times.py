@@ -6,6 +6,7 @@ from datetime import datetime
 
 # Only layouts that cannot be misread. 01/02/2024 gives no time rather than a wrong one.
 _LAYOUTS = ("%Y/%m/%d %H:%M:%S", "%a %b %d %H:%M:%S %Y", "%d.%m.%Y %H:%M:%S")
+_FRACTION = re.compile(r"(?<=:\d\d)\.\d+")
 _ZONE_NAME = re.compile(r" ([A-Z]{3,5})(?= \d{4}$)")
 
 
@@ -18,9 +19,9 @@ def parse_time(text: str) -> datetime | None:
     # Other zone names are not unique (CST is in China and in Chicago), and count as local.
     zone = _ZONE_NAME.search(text)
     offset = (" %z", " +0000") if zone and zone[1] in ("GMT", "UTC") else ("", "")
+    stamp = _FRACTION.sub("", _ZONE_NAME.sub("", text)) + offset[1]
     for layout in _LAYOUTS:
         with suppress(ValueError, OverflowError, OSError):
-            stamp = _ZONE_NAME.sub("", text) + offset[1]
             return _zoned(datetime.strptime(stamp, layout + offset[0]))  # noqa: DTZ007
     return None
 

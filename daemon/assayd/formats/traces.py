@@ -32,6 +32,8 @@ def read_traces(data: bytes, suffix: str) -> list[Trace]:
     """The traces that hold optical spectra, at least one, from a file that is whole."""
     import openreadout  # 50 MB of machine code that a station on text exports never needs
 
+    if data.endswith(bytes(len(data) // 4 + 1)):
+        raise damaged("its last quarter is all zeros")
     try:
         with openreadout.open(data, name=f"file.{suffix}") as file:
             infos: list[Any] = file.traces
@@ -47,6 +49,8 @@ def read_traces(data: bytes, suffix: str) -> list[Trace]:
         ) from error
     except (openreadout.OpenReadoutError, OSError, ValueError) as error:
         raise damaged(_gist(error)) from error
+    except TypeError as error:  # openreadout gives None for a header number that is not finite
+        raise damaged("its header holds an impossible number") from error
     if optical := [trace for trace in traces if trace.spectra]:
         return optical
     raise next((t.refusal for t in traces if t.refusal), damaged("it holds no spectrum"))
@@ -70,7 +74,8 @@ def _read_trace(file: "File", info: Mapping[str, Any], data: bytes) -> Trace:
         return Trace(name, details, (), None)
     # A file that was given its full size but not yet its content passes every check of sizes.
     # Whole files end in zeros too, and so do some whole spectra, but hardly both.
-    if not any(data[-_ZERO_TAIL:]) and not all(s[-1, -_ZERO_TAIL:].any() for s in sweeps):
+    ends_in_zeros = not any(data[-2 * _ZERO_TAIL :])  # a value takes two bytes or more
+    if ends_in_zeros and not all(sweep[-1, -_ZERO_TAIL:].any() for sweep in sweeps):
         raise damaged("its values end in zeros")
 
     axis = details.get("axis", {})

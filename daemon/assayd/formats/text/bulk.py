@@ -15,7 +15,7 @@ from assayd.formats.text.lines import Line
 from assayd.formats.text.numbers import DecimalMark
 
 _CHUNK_BYTES = 1 << 17  # stays in the processor's cache, and keeps the parser's buffers small
-_COMMA, _NEWLINE = b",\n"
+_COMMA, _RETURN, _NEWLINE = b",\r\n"
 
 
 class _PerThread(threading.local):
@@ -60,19 +60,24 @@ def parse_grid(
 
 
 def _parse_lines(chunk: bytes, separator: int, width: int) -> Floats | None:
-    text = np.frombuffer(bytearray(b"[" + chunk + b"\n"), np.uint8)
+    array = bytearray().join((b"[", chunk, b"\n"))
+    text = np.frombuffer(array, np.uint8)
     breaks = np.flatnonzero((text == separator) | (text == _NEWLINE))
     # Every `width`th break ends a line, and no other: a short line cannot make up for a long one.
     ends_line = text[breaks] == _NEWLINE
     lines = np.count_nonzero(ends_line)
     if breaks.size != lines * width or not ends_line[width - 1 :: width].all():
         return None
+    # To JSON a lone carriage return is white space, but it ends a line.
+    returns = text == _RETURN
+    if np.count_nonzero(returns) != np.count_nonzero(returns[breaks[width - 1 :: width] - 1]):
+        return None
     text[breaks] = _COMMA
     text[-1] = ord("]")
-    return _parse_array(text.tobytes(), breaks.size)
+    return _parse_array(array, breaks.size)
 
 
-def _parse_array(array: bytes, count: int) -> Floats | None:
+def _parse_array(array: bytes | bytearray, count: int) -> Floats | None:
     if array.find(b"[", 1) >= 0:  # as_buffer would flatten a nested array
         return None
     try:

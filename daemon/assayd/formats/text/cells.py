@@ -47,7 +47,7 @@ def filled(row: list[str]) -> list[str]:
 
 
 def as_heading(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell).lower().lstrip("# ")
+    return unicodedata.normalize("NFC", cell).lower().removeprefix("# ").strip("\0 ")
 
 
 def as_text(cell: str, line: Line, *, is_path: bool = False) -> str:

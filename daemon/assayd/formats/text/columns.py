@@ -18,10 +18,10 @@ from assayd.spectrum import Contents, Ending, Spectrum
 
 def read_columns(data: bytes, layout: Layout) -> Contents:
     grid, footer = read_grid(data, layout)
+    if len(grid) >= MIN_POINTS and _has_numbered_headings(grid):
+        grid = grid[1:]
     if len(grid) < MIN_POINTS:
         raise UnreadableError(f"has too few points for a spectrum ({len(grid)}). Export it again.")
-    if _has_numbered_headings(grid):
-        grid = grid[1:]
     stated = parse_preamble(layout.preamble + footer)
     headings = headings_of(layout)
     if layout.separator == "," and layout.width > 2 and not any(headings):
@@ -38,10 +38,12 @@ def read_columns(data: bytes, layout: Layout) -> Contents:
 
 
 def _has_numbered_headings(grid: Floats) -> bool:
-    """pandas heads unnamed columns 0, 1, ..., which reads like a point far off the axis."""
+    """The 0, 1, ... of pandas, or a count of points, reads like a point far off the axis."""
     first, second, third = map(float, grid[:3, 0])
+    if np.isnan(first):  # above row numbers
+        return quantities.is_counter(grid[0, 1:]) and grid.shape[1] > 2
     is_off_axis = abs(second - first) > 5 * abs(third - second)
-    return is_off_axis and quantities.is_counter(grid[0])
+    return is_off_axis and (quantities.is_counter(grid[0]) or first == len(grid) - 1)
 
 
 def _check_commas(grid: Floats) -> None:
@@ -91,25 +93,29 @@ def _spectra(columns: Floats, headings: list[str], stated: Preamble) -> tuple[Sp
 
 
 def _roles(columns: Floats, headings: list[str]) -> list[Role]:
-    roles: list[Role] = [role_of(heading) if heading else "values" for heading in headings]
-    used = [index for index, column in enumerate(columns) if not np.isnan(column).all()]
+    used = np.flatnonzero(~np.isnan(columns).all(axis=1)).tolist()
     if len(used) < 2:
-        raise UnreadableError("has an axis but no values beside it. Export it again.")
+        raise UnreadableError("has only one column of numbers. Export both axis and values.")
+    roles: list[Role] = ["ignored"] * len(columns)
+    for index in used:
+        role = role_of(headings[index]) if headings[index] else "values"
+        # "Channel 2" and "LED 405 nm" name measurements.
+        is_misnamed = role == "axis" and not runs_one_way(columns[index][~np.isnan(columns[index])])
+        roles[index] = "values" if is_misnamed else role
     first, second = used[:2]
-    if not any(roles[index] == "axis" for index in used[:-1]):
+    if "axis" not in roles:
         is_row_number = len(used) > 2 and quantities.is_counter(columns[first])
         roles[second if is_row_number and _is_even(columns[second]) else first] = "axis"
-    axes = [index for index in used[:-1] if roles[index] == "axis"]
+    if len(used) == 2 and roles.count("axis") == 1:
+        return roles
+    axes = [index for index in used if roles[index] == "axis"]
     # Pixel, wavelength and wavenumber may stand side by side: the first physical one serves.
     main = next((axis for axis in axes if not quantities.is_counter(columns[axis])), axes[0])
-    for index in range(len(roles)):
-        is_spare_axis = index in axes and index != main and (index < main or index - 1 in axes)
+    for index in set(used) - {main}:
+        is_spare_axis = index in axes and (index < main or index - 1 in axes)
         is_row_number = index < main and quantities.is_counter(columns[index])
-        is_copy = len(used) > 2 and index > main and np.array_equal(columns[index], columns[main])
-        if index not in used or is_spare_axis or is_row_number or is_copy:
+        if is_spare_axis or is_row_number or np.array_equal(columns[index], columns[main]):
             roles[index] = "ignored"
-        elif roles[index] == "axis" and index not in axes:
-            roles[index] = "ignored" if len(used) > 2 else "values"
     return roles
 
 
@@ -129,13 +135,16 @@ def _checked_axis(x: Floats, heading: str) -> Floats:
             "has no axis in its first column: the values neither rise nor fall. "
             "Put the wavenumbers or wavelengths first, without thousands separators."
         )
-    # Detectors overlap a little. A leap back is a second spectrum, or a spoiled number.
+    # Detectors overlap a little. A leap back is a second spectrum, or a spoiled number. A lone
+    # point far beyond an end would pretend to a range that was never measured.
     steps = np.diff(x)
-    forward = steps if 2 * np.count_nonzero(steps > 0) > steps.size else -steps
-    if -forward.min() > 0.5 * np.ptp(x):
-        point = int(forward.argmin())
+    steps *= 1 if 2 * np.count_nonzero(steps > 0) > steps.size else -1
+    leaps = steps < -(half_range := np.ptp(x) / 2)
+    leaps[[0, -1]] |= (steps[[0, -1]] > half_range) & (x.size >= 10)
+    if leaps.any():
+        point = int(leaps.argmax())
         raise UnreadableError(
-            f"has an axis that leaps back from {x[point]:g} to {x[point + 1]:g}. "
+            f"has an axis that leaps from {x[point]:g} to {x[point + 1]:g}. "
             "Correct that value, or save each spectrum in a column or file of its own."
         )
     return x
@@ -151,12 +160,18 @@ def _with_channels(found: dict[Role, list[Spectrum]]) -> tuple[Spectrum, ...]:
         raise UnreadableError(
             "has several dark or reference columns. Export one measurement per file."
         )
-    dark, reference = next(iter(darks), None), next(iter(references), None)
     if not (results or samples):
-        beside = dark if references else None
+        beside = darks[0] if references and darks else None
         return tuple(replace(s, dark=beside, is_background=True) for s in references or darks)
-    if not (dark or reference or any(result.y_kind for result in results)):
+    kinds = [result.y_kind for result in results if result.y_kind]
+    if not (darks or references or kinds):
         return (*samples, *results)  # "Sample" is then only the name of a column
+    # Several quantities are several views of one measurement, and no shots.
+    if kinds and (darks or references or len(set(kinds)) > 1):
+        kind = min(kinds, key=lambda kind: kind in ("counts", "single_beam"))
+        results = [result for result in results if result.y_kind == kind]
+    # Software fills a channel that was not measured with zeros.
+    dark, reference = (next((s for s in each if s.y.any()), None) for each in (darks, references))
     sample = samples[0] if results and samples else None
     return tuple(
         replace(spectrum, dark=dark, reference=reference, sample=sample)

@@ -11,7 +11,7 @@ from assayd.formats.refusals import UnreadableError, damaged, quoted
 from assayd.formats.text import bulk, cells
 from assayd.formats.text.layout import Layout
 from assayd.formats.text.lines import Line, lines_of
-from assayd.formats.text.numbers import DecimalMark, is_number
+from assayd.formats.text.numbers import DecimalMark, is_number, not_a_number, resembles_number
 
 
 def read_grid(data: bytes, layout: Layout) -> tuple[Floats, list[Line]]:
@@ -32,6 +32,9 @@ def read_grid_carefully(data: bytes, layout: Layout) -> tuple[Floats, list[Line]
     footer = []
     width = layout.width
     lines = lines_of(data, after=layout.first)
+    # A column of notes is passed over, as long as it holds no number.
+    first = cells.split(layout.first.text, layout.separator)[:width]
+    notes = [column for column, cell in enumerate(first) if width > 2 and _is_word(cell)]
     for line in chain([layout.first], lines):
         row = cells.split(line.text, layout.separator)
         if not any(row) or line.text.startswith("# "):
@@ -42,10 +45,18 @@ def read_grid_carefully(data: bytes, layout: Layout) -> tuple[Floats, list[Line]
             break
         if len(row) < width or any(row[width:]):
             raise cells.wrong_width(line, len(row), width)
+        for column in notes:
+            if is_number(row[column]):
+                raise not_a_number(first[column], layout.first)
+            row[column] = ""
         values.extend(mark.values(row[:width], line))
         check_counts(width, len(values) // width)
     mark.check()
     return np.array(values).reshape(-1, width), footer
+
+
+def _is_word(cell: str) -> bool:
+    return cell[:1].isalpha() and not resembles_number(cell)
 
 
 def _starts_with_digit(row: list[str]) -> bool:

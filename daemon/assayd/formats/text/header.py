@@ -12,7 +12,7 @@ from assayd.formats.text import bulk, cells
 from assayd.formats.text.numbers import NUMBER, is_number, to_float
 
 # Such as "1100 nm", or the "X1100" that R makes of a number.
-_AFFIXED = re.compile(rf"([^0-9]*+)({NUMBER})([^0-9]*|.*cm.*1\W?)")
+_AFFIXED = re.compile(rf"([^0-9]*+)({NUMBER})([^0-9]*|.{0, 3}cm.{0, 3}1\W?)")
 
 
 class Header(NamedTuple):
@@ -20,6 +20,7 @@ class Header(NamedTuple):
     x_columns: list[int]
     texts: dict[int, str]  # the other columns' headings, in lower case
     affixes: str  # what stands around each axis value
+    with_commas: str  # the axis values that hold a comma, as written
 
 
 def runs_one_way(values: Floats) -> bool:
@@ -46,7 +47,10 @@ def parse_header(row: list[str]) -> Header | None:
     }
     # Beside a label column the axis may come in any order, such as sorted as text.
     is_axis = runs_one_way(x) or ("label" in texts.values() and np.unique(x).size == x.size)
-    return Header(x, list(numbers), texts, affixes) if is_axis and np.isfinite(x).all() else None
+    if not (is_axis and np.isfinite(x).all()):
+        return None
+    with_commas = " ".join(cell for cell in numbers.values() if "," in cell)
+    return Header(x, list(numbers), texts, affixes, with_commas)
 
 
 def _affixed_numbers(row: list[str]) -> tuple[dict[int, str], str]:

@@ -16,20 +16,22 @@ _ROLES: dict[Role, re.Pattern[str]] = {
     "ignored": re.compile(r"sd|std|st\.? ?dev|standard deviation|sigma|err(or)?|uncertainty"),
 }
 _JAZ = ["W", "D", "R", "S", "P"], ["Wavelength", "Dark", "Reference", "Sample", "Processed"]
-_UNIT_ONLY = re.compile(r"[\[(].*[\])]|nm|.m|cm-1|1/cm|%|a\.?u\.?|counts|", re.IGNORECASE)
-_WORD_WITH_UNIT = re.compile(r"\S+(?: +[\[(][^\])]*[\])])?")
+_UNIT_ONLY = re.compile(r"[\[(].*[\])]|nm|.m|cm-1|1/cm|%|a\.?u\.?|counts|-|", re.IGNORECASE)
+_WORD_WITH_UNIT = re.compile(r"\S+(?: ++[\[(][^\])]{0,40}[\])])?")
 
 
 def headings_of(layout: Layout) -> list[str]:
     """One heading per column, joined with its unit from a row below it. Empty if there is none."""
     rows = [_split(line.text, layout) for line in layout.preamble[-2:]]
-    if not rows or not rows[-1]:
-        return [""] * layout.width
-    if rows[-1] == _JAZ[0]:
+    above, last = rows[0] if len(rows) == 2 else [], rows[-1] if rows else []
+    if last == _JAZ[0]:
         return _JAZ[1]
-    if len(rows) == 2 and rows[0] and all(map(_UNIT_ONLY.fullmatch, rows[1])):
-        return [f"{name} [{unit}]" for name, unit in zip(*rows, strict=True)]
-    return rows[-1]
+    if above and last:
+        only_above_names_axis = any(map(names_axis, above)) and not any(map(names_axis, last))
+        if only_above_names_axis or all(map(_UNIT_ONLY.fullmatch, last)):
+            return [f"{name} [{unit}]" for name, unit in zip(above, last, strict=True)]
+    # A title that a spreadsheet has padded with empty cells is no row of headings.
+    return last if last and last[-1] else [""] * layout.width
 
 
 def role_of(heading: str) -> Role:
@@ -37,8 +39,7 @@ def role_of(heading: str) -> Role:
     for role, words in _ROLES.items():
         if words.fullmatch(name):
             return role
-    # "Channel 2" and "LED 405 nm" name measurements.
-    return "axis" if names_axis(heading) and not re.search(r"\d\d|[a-z] ?\d$", name) else "values"
+    return "axis" if names_axis(heading) else "values"
 
 
 def _split(text: str, layout: Layout) -> list[str]:
@@ -47,6 +48,6 @@ def _split(text: str, layout: Layout) -> list[str]:
     for separator in (layout.separator, *"\t;,"):
         is_spaced = separator == cells.SPACES and '"' not in text
         row = _WORD_WITH_UNIT.findall(text) if is_spaced else cells.split(text, separator)
-        if len(cells.filled(row)) == layout.width:
+        if len(cells.filled(row)) <= layout.width <= len(row):
             return row[: layout.width]
     return []

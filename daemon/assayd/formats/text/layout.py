@@ -11,17 +11,18 @@ import numpy as np
 from assayd.arrays import Floats
 from assayd.formats.limits import MAX_LINE_BYTES, MAX_PREAMBLE_LINES, MIN_POINTS
 from assayd.formats.quantities import is_counter, names_axis
-from assayd.formats.refusals import UnreadableError
+from assayd.formats.refusals import UnreadableError, quoted
 from assayd.formats.text import cells
 from assayd.formats.text.header import Header, parse_header, runs_one_way
 from assayd.formats.text.lines import Line, decode, lines_of
-from assayd.formats.text.numbers import is_number, is_value, to_float
+from assayd.formats.text.numbers import is_number, is_value, resembles_number, to_float
 
 # Numbers make up most of a file, so lines at these fractions of its length show how they are
 # written, whatever stands above and below them.
 _PROBES = (0.5, 0.7, 0.3, 0.9, 0.6, 0.4, 0.8, 0.2, 0.97, 0.1, 0.0)
 _PROBE_BYTES = 2000
 _LINE_END = re.compile(rb"[\r\n]")
+_GROUPED = re.compile(r"(?<![\d.])\d{1,3}(,\d{3}\.|[.\s]\d{3},)\d+(?![\d.])")
 _PEEKED_ROWS = 12
 _NAMES_SAMPLES = re.compile(r"sample|name|class|group|file|\bid\b|_id", re.IGNORECASE)
 
@@ -38,6 +39,7 @@ def find_layout(data: bytes) -> Layout:
     separator, width = _probe(data)
     preamble: list[Line] = []
     for line in islice(lines_of(data), MAX_PREAMBLE_LINES):
+        line = _unwrapped(data, line)
         row = cells.split(line.text, separator)
         if len(row) >= width > 2 and (header := parse_header(row)):
             if _is_wide(data, line, header, separator):
@@ -49,13 +51,25 @@ def find_layout(data: bytes) -> Layout:
             return Layout(separator, max(width, len(cells.filled(row))), preamble, line, None)
         if any(row):
             preamble.append(line)
-    raise _no_spectrum()
+    raise _no_spectrum(data)
 
 
-def _no_spectrum() -> UnreadableError:
+def _unwrapped(data: bytes, line: Line) -> Line:
+    """Join a header in which a quoted heading has a line break."""
+    rest = next(lines_of(data, after=line), None) if line.text.count('"') % 2 else None
+    if rest is None or rest.text.count('"') % 2 == 0:
+        return line
+    return rest._replace(start=line.start, text=f"{line.text} {rest.text}")
+
+
+def _no_spectrum(data: bytes) -> UnreadableError:
+    if found := _GROUPED.search(decode(data[:_PROBE_BYTES])):
+        return UnreadableError(
+            f"has a thousands separator in {quoted(found[0])}. Save it with plain numbers."
+        )
     return UnreadableError(
-        "holds no spectrum: neither columns of plain numbers nor a header row of axis values. "
-        "Export the axis beside the values, without thousands separators."
+        "holds no spectrum: neither an axis column beside a column of numbers, nor a header row "
+        "of axis values. Export both the axis and the values, as plain numbers."
     )
 
 
@@ -71,7 +85,7 @@ def _probe(data: bytes) -> tuple[str, int]:
             if votes[vote] == 3:
                 break
     if not votes:
-        raise _no_spectrum()
+        raise _no_spectrum(data)
     return votes.most_common(1)[0][0]
 
 
@@ -90,7 +104,9 @@ def _separator_of(text: str) -> tuple[str, list[str]] | None:
     for separator in "\t;|, ":
         if separator in text:
             row = cells.filled(cells.split(text, separator))
-            values = sum(is_value(cell) for cell in row if cell)
+            # Between commas or spaces, the pieces of other things would resemble numbers too.
+            is_like = is_value if separator in ", " else resembles_number
+            values = sum(map(is_like, filter(None, row)))
             score = values, values - len(row)
             if score > best_score:
                 best, best_score = (separator, row), score
@@ -100,11 +116,13 @@ def _separator_of(text: str) -> tuple[str, list[str]] | None:
 
 
 def _starts_numbers(row: list[str], width: int) -> bool:
-    """A line that starts with a number counts even if the rest is damaged: that is reported."""
-    content = [cell for cell in row if cell]
-    if not content or not is_number(content[0]):
+    """A spoiled first line counts too, so that it is reported and not taken for a title."""
+    first, *others = [cell for cell in row if cell] or [""]
+    if len(row) < width:
         return False
-    return len(row) >= width and (len(content) == 1 or any(map(_has_digit, content[1:])))
+    if is_number(first):
+        return not others or not first.isdigit() or any(map(_has_digit, others))
+    return resembles_number(first) and len(others) == width - 1 and all(map(is_number, others))
 
 
 def _has_digit(cell: str) -> bool:
@@ -117,6 +135,8 @@ def _is_wide(data: bytes, line: Line, header: Header, separator: str) -> bool:
         return True
     below = list(islice(lines_of(data, after=line), _PEEKED_ROWS))
     starts = [cells.split(row.text[:_PROBE_BYTES], separator) or [""] for row in below]
+    if any(not any(map(is_number, start)) and any(map(names_axis, start)) for start in starts):
+        return False  # headings of columns follow, so this is part of a preamble
     column: Floats = np.array([to_float(start[0]) for start in starts if any(start)])
     if column.size < MIN_POINTS or not runs_one_way(column):
         # A preamble may list rising numbers too, but no rows of values follow it.

@@ -11,9 +11,10 @@ from assayd.formats.text.lines import Line
 NUMBER = r"[+-]?(?:[0-9]++(?:[.,][0-9]*+)?|[.,][0-9]++)(?:[eE][+-]?[0-9]++)?"
 _NUMBER = re.compile(NUMBER + "(?<!,)")
 _MISSING = re.compile(
-    r"|-+|[+-]?(#?nan(\(ind\))?|inf(inity)?|∞|1[.,]#\w+)|n/?a|null|none|#[a-z/0]+[!?]?",
+    r"|-+|[+-]?(#?nan(\(ind\))?|inf(inity)?|∞|1[.,]#\w+)|#?n/?a|#nv|null|none|#[a-z/0]+[!?]",
     re.IGNORECASE,
 )
+_NUMBER_LIKE = re.compile(r"\d[.,\uff0e]\d+$|^[-+\u2212]?\d[\d\W]*+$")
 # A comma that cannot be one between thousands, as the one in 1,234 could.
 _SURELY_DECIMAL = re.compile(r",(?![0-9]{3}(?![0-9eE]))|(?<![0-9])0?,|[0-9]{4},")
 
@@ -27,10 +28,22 @@ def is_value(cell: str) -> bool:
     return is_number(cell) or _MISSING.fullmatch(cell) is not None
 
 
+def resembles_number(cell: str) -> bool:
+    """Whether the cell was meant as a number, though it may be spoiled or written oddly."""
+    return bool(cell) and (is_value(cell) or _NUMBER_LIKE.search(cell) is not None)
+
+
 def to_float(cell: str) -> float:
     """The number in a cell, under either decimal mark, or NaN."""
     value = float(cell.replace(",", ".")) if is_number(cell) else math.nan
     return value if math.isfinite(value) else math.nan
+
+
+def not_a_number(cell: str, line: Line) -> UnreadableError:
+    return UnreadableError(
+        f"has {quoted(cell)} in line {line.number}, where a number belongs. "
+        "Write a plain number, without units or thousands separators."
+    )
 
 
 class DecimalMark:
@@ -54,10 +67,7 @@ class DecimalMark:
     def values(self, row: Sequence[str], line: Line) -> list[float]:
         for cell in row:
             if not is_value(cell):
-                raise UnreadableError(
-                    f"has {quoted(cell)} in line {line.number}, where a number belongs. "
-                    "Write a plain number, without thousands separators, or leave the cell empty."
-                )
+                raise not_a_number(cell, line)
         self.with_points(" ".join(filter(is_number, row)), line)
         return [to_float(cell) for cell in row]
 

@@ -13,7 +13,7 @@ from assayd.formats.text import bulk, cells
 from assayd.formats.text.header import Header
 from assayd.formats.text.layout import Layout
 from assayd.formats.text.lines import Line, ending_of, lines_of
-from assayd.formats.text.numbers import DecimalMark
+from assayd.formats.text.numbers import DecimalMark, resembles_number
 from assayd.formats.text.preamble import parse_preamble
 from assayd.formats.times import parse_time
 from assayd.spectrum import Contents, Spectrum
@@ -21,7 +21,6 @@ from assayd.spectrum import Contents, Spectrum
 _SAMPLE_ID = re.compile(r"sample[ _.-]?(id|name|no\.?|number)?|id|name")
 _TIME = re.compile(r"measured.at|time.?stamp|date.?time|date|time")
 _SUMMARY = re.compile(r"(grand )?totals?:?|summe|sum|mean|average", re.IGNORECASE)
-_SPOILED_NUMBER = re.compile(r"[-+]?\d[\d\W]*+[a-z]?[\d\W]*")
 
 
 def read_rows(data: bytes, layout: Layout, header: Header) -> Contents:
@@ -66,7 +65,9 @@ def _check_headings(header: Header, line: Line) -> None:
     cells.check_distinct(list(header.texts.values()), line)
     for column, heading in header.texts.items():
         inside = header.x_columns[0] < column < header.x_columns[-1]
-        if _SPOILED_NUMBER.fullmatch(heading) or (inside and not re.fullmatch(r"\D+", heading)):
+        beside = column + 1 == header.x_columns[0] or column - 1 == header.x_columns[-1]
+        has_digit = any(map(str.isdigit, heading))
+        if (inside and has_digit) or ((inside or beside) and resembles_number(heading)):
             raise UnreadableError(
                 f"has {quoted(heading)} among the axis values in line {line.number}, "
                 f"column {column + 1}. Write a plain number there, or remove the column."
@@ -95,6 +96,8 @@ class _Rows:
         self._after = self._width - 1 - header.x_columns[-1]
         self._is_block = self._before + self._after == len(header.texts)
         self._mark = DecimalMark(layout.separator)
+        # Points in the header say nothing: headings are text, which a spreadsheet leaves alone.
+        self._mark.with_points(header.with_commas, layout.first)
 
     def read(self, data: bytes) -> Iterator[tuple[dict[str, str], Floats]]:
         lines = lines_of(data, after=self._first)
@@ -103,9 +106,19 @@ class _Rows:
                 continue
             if parts := self._split_plain(line) or self._split_carefully(line, lines):
                 texts, y = parts
-                named = zip(self._header.texts.values(), texts, strict=True)
-                yield {name: cells.as_text(text, line) for name, text in named if name}, y
+                yield self._named(texts, line), y
         self._mark.check()
+
+    def _named(self, texts: list[str], line: Line) -> dict[str, str]:
+        meta = {}
+        for (column, heading), text in zip(self._header.texts.items(), texts, strict=True):
+            if heading:
+                meta[heading] = cells.as_text(text, line)
+            elif text.strip() and (meta or column > self._before):  # row numbers may lead
+                raise UnreadableError(
+                    f"has values but no heading in column {column + 1}. Give it one, or remove it."
+                )
+        return meta
 
     def _split_plain(self, line: Line) -> tuple[list[str], Floats] | None:
         """Cut the text cells off both ends, and never make a cell of each number."""
