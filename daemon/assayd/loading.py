@@ -13,7 +13,8 @@ def load_model(path: Path) -> Model:
     """The model in a `.assay` file, once it has matched its hashes and passed its self-test."""
     archive = read_archive(path)
     with refusing_damage(path):
-        model = Model(archive.manifest, archive.arrays(), load_scorer(archive), archive.sha256)
+        arrays = archive.arrays()
+        model = Model(archive.manifest, arrays, load_scorer(archive, arrays), archive.sha256)
         if not passes_self_test(model):
             raise ModelError(
                 f"{path} does not give the answers of its own self-test; copy the file that "

@@ -29,6 +29,14 @@ class ModelIdentity(Struct, frozen=True):
     sha256: str
 
 
+class Contribution(Struct, frozen=True):
+    """A training spectrum's part in explaining a sample."""
+
+    source: str
+    label: str
+    coefficient: float
+
+
 class Answer(Struct, kw_only=True):
     """The part of a result that depends only on the spectrum, its backgrounds and the model."""
 
@@ -41,6 +49,10 @@ class Answer(Struct, kw_only=True):
     reason: str | None = None
     checks: tuple[Check, ...] = ()
     backgrounds: tuple[BackgroundUsed, ...] = ()
+    # Only from an LRSC model: what each class leaves unexplained of a spectrum of length 1, and the
+    # training spectra with the largest coefficients.
+    residuals: dict[str, float] | None = None
+    explained_by: tuple[Contribution, ...] | None = None
 
 
 class Result(Answer, kw_only=True):

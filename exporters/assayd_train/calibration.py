@@ -30,3 +30,8 @@ def fit_gain(left_out: Floats, targets: Floats) -> float:
         if abs(step) < 1e-3 * gain or gain == LEAST_GAIN:
             break
     return gain
+
+
+def calibrated_misses(left_out: Floats, targets: Floats) -> Floats:
+    """How far the probabilities miss the truth. Their squares add up to the Brier score."""
+    return probabilities(left_out, fit_gain(left_out, targets)) - targets

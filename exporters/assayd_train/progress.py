@@ -1,6 +1,5 @@
-"""How long-running work is spread and reported, without knowing of any terminal."""
+"""How long-running work is reported, without knowing of any terminal."""
 
-import os
 from collections.abc import Iterable
 from typing import Protocol, TypeVar
 
@@ -15,8 +14,3 @@ class Progress(Protocol):
 
 def silent(items: Iterable[Item], total: int, title: str) -> Iterable[Item]:
     return items
-
-
-def workers() -> int:
-    """Threads to train on. Each holds a few copies of the spectra, hence the cap."""
-    return min(os.cpu_count() or 1, 8)

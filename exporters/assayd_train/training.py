@@ -1,39 +1,39 @@
 """From labelled spectra to a model: screening, a method, calibration and limits."""
 
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from functools import partial
 
 import numpy as np
 from numpy.random import Generator
 
-from assayd.analysis.quality import QUALITY_CHECKS, Batch
+from assayd.analysis.quality import QUALITY_CHECKS
 from assayd.arrays import Floats, Integers
 from assayd.errors import RefusedError
 from assayd.models.calibration import probabilities
+from assayd.models.dictionary import ATOM_CLASSES, ATOMS, CHANNELS, Dictionary
 from assayd.models.manifest import (
     ClassAccuracy,
     DroppedSpectrum,
     Manifest,
     OneClass,
     OnnxGraph,
+    ScorerSpec,
+    SparseRepresentation,
     TrainingRecord,
 )
 from assayd.models.model import AXIS, NOVELTY, TYPICAL, Model
-from assayd.models.scorers import Scored, score_one_class
+from assayd.models.scorers import Scored, Scorer, score_by_dictionary, score_one_class
 from assayd.result import timestamp
 from assayd_train.calibration import fit_gain
 from assayd_train.dataset.dataset import Dataset
 from assayd_train.dataset.screening import find_outliers
-from assayd_train.methods.auto import fit_auto
-from assayd_train.methods.fit import Fit
+from assayd_train.methods.fit import Fit, Options
+from assayd_train.methods.registry import METHODS
 from assayd_train.network.member import Network
 from assayd_train.novelty import fit_novelty
 from assayd_train.progress import Progress, silent
-from assayd_train.validation import Partition
-
-METHODS: dict[str, Callable[[Floats, Partition, Generator, Progress], Fit]] = {"auto": fit_auto}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,77 +43,121 @@ class Settings:
     seed: int = 0
     min_confidence: float = 0.9
     false_alarm_rate: float = 0.05
+    screening: str = "distance"
+    options: Options = field(default_factory=Options)
 
 
 @dataclass(frozen=True)
 class Trained:
     model: Model  # scores in float64: the reference for the export
-    network: Network | None
-    dataset: Dataset  # less the outliers
+    fit: Fit | None  # None with one class
+    dataset: Dataset  # with the outliers
+    outliers: Mapping[int, str]
 
 
 def train_model(whole: Dataset, settings: Settings, progress: Progress = silent) -> Trained:
-    outliers = find_outliers(whole.spectra, whole.partition)
-    kept = ~np.isin(np.arange(len(whole.spectra)), list(outliers))
-    dataset = whole.take(kept)
-    spectra, partition = dataset.spectra, dataset.partition
-    _require_two_groups_per_class(dataset)
-    rng = np.random.default_rng(settings.seed)
-    if partition.class_count == 1:
-        network, left_out, gain = None, partition.targets, 1.0
-    else:
-        fit = METHODS[settings.method](spectra, partition, rng, progress)
-        network, left_out = fit.network, fit.left_out
-        gain = fit_gain(left_out, partition.targets)
-    scorer = partial(_score, network, gain) if network else score_one_class
-    novelty = fit_novelty(spectra, partition, left_out, settings.false_alarm_rate, rng)
-
-    # New samples will have their outliers too, so the accuracy counts them.
-    guesses = np.empty(len(kept), int)
-    guesses[kept] = left_out.argmax(axis=1)
-    if outliers:
-        guesses[~kept] = scorer(whole.spectra[~kept]).scores.argmax(axis=1)
-    manifest = Manifest(
-        name=settings.name,
-        version=timestamp(time.time())[:19] + "Z",
-        method=settings.method,
-        classes=dataset.classes,
-        signal=dataset.signal,
-        scorer=OnnxGraph(tuple(each.name for each in network.members)) if network else OneClass(),
-        gain=gain,
-        min_confidence=settings.min_confidence,
-        novelty=novelty.spec,
-        quality_limits=_quality_limits(dataset),
-        training=_record(whole, guesses, outliers, settings.seed),
-    )
-    arrays = {AXIS: dataset.axis, TYPICAL: np.array([spectra.mean(axis=0), spectra.std(axis=0)])}
-    for each in fields(novelty.shapes):
-        arrays[NOVELTY + each.name] = getattr(novelty.shapes, each.name)
-    return Trained(Model(manifest, arrays, scorer), network, dataset)
+    outliers = find_outliers(whole.spectra, whole.partition, settings.screening)
+    dataset = screened(whole, outliers)
+    rng, fit = np.random.default_rng(settings.seed), None
+    if len(whole.classes) > 1:
+        method = METHODS[settings.method]
+        fit = method.fit(dataset.spectra, dataset.partition, settings.options, rng, progress)
+    return complete(fit, whole, outliers, settings, rng)
 
 
-def _score(network: Network, gain: float, spectra: Floats) -> Scored:
-    scores = network.scores(spectra)
-    return Scored(probabilities(scores, gain), scores)
-
-
-def _require_two_groups_per_class(dataset: Dataset) -> None:
+def screened(whole: Dataset, outliers: Mapping[int, str]) -> Dataset:
+    dataset = whole.without(outliers)
     for own, label in enumerate(dataset.classes):
         if len(set(dataset.partition.groups[dataset.partition.classes == own].tolist())) < 2:
             raise RefusedError(
                 f'The class "{label}" has fewer than two samples whose spectra are not flat; '
                 "measure it again, or remove it."
             )
+    return dataset
 
 
-def _quality_limits(dataset: Dataset) -> dict[str, float]:
-    batch = Batch(dataset.prepared)
-    return {check.name: float(check.learn_limit(check.measure(batch))) for check in QUALITY_CHECKS}
+def complete(
+    fit: Fit | None,
+    whole: Dataset,
+    outliers: Mapping[int, str],
+    settings: Settings,
+    rng: Generator,
+    parent: str | None = None,
+) -> Trained:
+    """Calibrate a fit and set its limits. Every method, and every update, ends here."""
+    dataset = whole.without(outliers)
+    spectra, partition = dataset.spectra, dataset.partition
+    left_out = fit.left_out if fit else partition.targets
+    gain = fit_gain(left_out, partition.targets) if fit else 1.0
+    spec, scorer, arrays = _scorer(fit, gain, dataset)
+    novelty = fit_novelty(spectra, partition, left_out, settings.false_alarm_rate, rng)
+
+    # New samples will have their outliers too, so the accuracy counts them.
+    guesses = np.empty(len(whole.spectra), int)
+    guesses[np.delete(np.arange(len(guesses)), list(outliers))] = left_out.argmax(axis=1)
+    if rows := list(outliers):
+        guesses[rows] = scorer(whole.spectra[rows]).scores.argmax(axis=1)
+    manifest = Manifest(
+        name=settings.name,
+        version=timestamp(time.time())[:19] + "Z",
+        method=settings.method,
+        parameters=dict(fit.parameters) if fit else {},
+        classes=dataset.classes,
+        signal=dataset.signal,
+        scorer=spec,
+        gain=gain,
+        min_confidence=settings.min_confidence,
+        novelty=novelty.spec,
+        quality_limits={
+            check.name: float(check.learn_limit(values))
+            for check, values in zip(QUALITY_CHECKS, dataset.quality.T, strict=True)
+        },
+        training=TrainingRecord(
+            seed=settings.seed,
+            screening=settings.screening,
+            accuracy=_accuracy(whole, guesses),
+            dropped=tuple(
+                DroppedSpectrum(whole.origins[row].source, whole.origins[row].label, reason)
+                for row, reason in outliers.items()
+            ),
+            duplicates=whole.duplicates,
+            tuned=fit.tuned if fit else False,
+            fitness=fit.fitness if fit else (),
+            notes=fit.notes if fit else (),
+            parent=parent,
+        ),
+    )
+    arrays |= {AXIS: dataset.axis, TYPICAL: np.array([spectra.mean(axis=0), spectra.std(axis=0)])}
+    for each in fields(novelty.shapes):
+        arrays[NOVELTY + each.name] = getattr(novelty.shapes, each.name)
+    return Trained(Model(manifest, arrays, scorer), fit, whole, outliers)
 
 
-def _record(
-    whole: Dataset, guesses: Integers, outliers: dict[int, str], seed: int
-) -> TrainingRecord:
+def _scorer(
+    fit: Fit | None, gain: float, dataset: Dataset
+) -> tuple[ScorerSpec, Scorer, dict[str, Floats]]:
+    """What the manifest says of the scorer, the scorer in float64, and the arrays that it needs."""
+    if fit is None:
+        return OneClass(), score_one_class, {}
+    if isinstance(classifier := fit.classifier, Dictionary):
+        sources = tuple(origin.source for origin in dataset.origins)
+        arrays: dict[str, Floats] = {
+            ATOMS: classifier.atoms.astype(np.float32),
+            ATOM_CLASSES: classifier.classes.astype(float),
+            CHANNELS: classifier.channels.astype(float),
+        }
+        spec = SparseRepresentation(classifier.view, *classifier.stop, sources)
+        return spec, partial(score_by_dictionary, classifier, gain), arrays
+    members = tuple(member.name for member in classifier.members)
+    return OnnxGraph(members), partial(_score_by_network, classifier, gain), {}
+
+
+def _score_by_network(network: Network, gain: float, spectra: Floats) -> Scored:
+    scores = network.scores(spectra)
+    return Scored(probabilities(scores, gain), scores)
+
+
+def _accuracy(whole: Dataset, guesses: Integers) -> tuple[ClassAccuracy, ...]:
     accuracy = []
     for own, label in enumerate(whole.classes):
         rows = whole.partition.classes == own
@@ -122,10 +166,4 @@ def _record(
         accuracy.append(
             ClassAccuracy(label, int(rows.sum()), groups, right, label in whole.ungrouped)
         )
-    dropped = tuple(
-        DroppedSpectrum(whole.examples[row].source, whole.examples[row].label, reason)
-        for row, reason in outliers.items()
-    )
-    return TrainingRecord(
-        seed=seed, accuracy=tuple(accuracy), dropped=dropped, duplicates=whole.duplicates
-    )
+    return tuple(accuracy)

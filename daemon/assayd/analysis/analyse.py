@@ -73,6 +73,10 @@ def _judge(model: Model, batch: Batch) -> list[Answer]:
             continue
         answer = decide(manifest, shares, max(ratios), spoiled)
         answer.checks, answer.backgrounds = tuple(checks), tuple(prepared.backgrounds)
+        if scored.coefficients is not None:
+            residuals = (1 - scored.scores[row]).tolist()
+            answer.residuals = dict(zip(manifest.classes, residuals, strict=True))
+            answer.explained_by = model.contributions(scored.coefficients[row])
         answers.append(answer)
     return answers
 

@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 from assayd.analysis.preparation import describe_range
 from assayd.cli.printing import plain, print_table
 from assayd.models.archive import TRAINING
-from assayd.models.manifest import ClassAccuracy, Manifest
+from assayd.models.manifest import ClassAccuracy, Manifest, SparseRepresentation
 from assayd.models.model import Model
 
 
@@ -31,15 +31,18 @@ def print_model(model: Model) -> None:
     holds = signal.quantity.kind or "not stated"
     facts = {
         "model": f"{manifest.name}, version {manifest.version}, method {manifest.method}",
+        "parameters": ", ".join(f"{key} {value}" for key, value in manifest.parameters.items()),
         "sha256": model.identity.sha256,
+        "updated from": manifest.training.parent,
         "axis": f"{len(x)} points, {describe_range(x[0], x[-1], signal.x_unit)}",
         "values": f"{holds}{' in percent' * signal.quantity.percent}",
         "background correction": signal.correction,
         "minimum confidence": f"{manifest.min_confidence:g}",
         "false alarms": f"{manifest.novelty.false_alarm_rate:.1%} of new, sound samples",
+        "screening": manifest.training.screening,
         "training spectra": "inside the file" if _has_training_data(manifest) else "left out",
     }
-    print_table((), facts.items())
+    print_table((), (fact for fact in facts.items() if fact[1]))
     if dropped := manifest.training.dropped:
         click.echo("\nDropped from training:")
         rows = [(each.source, each.label, each.reason) for each in dropped]
@@ -92,6 +95,14 @@ def _cautions(manifest: Manifest) -> Iterator[str]:
         )
     else:
         yield "Each group was left out whole, so replicates do not flatter these figures."
+    if training.tuned:
+        yield (
+            "The parameters were chosen on these same left-out answers, which flatters them a "
+            "little; `assayd evaluate` tests on samples that had no part in the choice."
+        )
+    yield from training.notes
+    if isinstance(manifest.scorer, SparseRepresentation) and not _has_training_data(manifest):
+        yield "An lrsc model still holds its training spectra, preprocessed, and their names."
     if training.duplicates:
         yield f"{training.duplicates} spectra exactly repeat another, and were left out with it."
     if rate * ((groups := _total(manifest).groups) + 1) < 1:

@@ -33,7 +33,16 @@ class OneClass(Struct, frozen=True, tag="one_class", tag_field="kind"):
     """There is nothing to score, and novelty alone decides."""
 
 
-ScorerSpec: TypeAlias = OnnxGraph | OneClass
+class SparseRepresentation(Struct, frozen=True, tag="lrsc", tag_field="kind"):
+    """The scorer is the dictionary of training spectra in `dictionary/`."""
+
+    view: tuple[Step, ...]
+    penalty: Annotated[float, Meta(gt=0)]
+    tolerance: Share
+    sources: tuple[str, ...]  # names each atom for its user
+
+
+ScorerSpec: TypeAlias = OnnxGraph | SparseRepresentation | OneClass
 
 
 class NoveltySpec(Struct, frozen=True, kw_only=True):
@@ -60,9 +69,14 @@ class DroppedSpectrum(Struct, frozen=True):
 
 class TrainingRecord(Struct, frozen=True, kw_only=True):
     seed: int
+    screening: str
     accuracy: tuple[ClassAccuracy, ...]
     dropped: tuple[DroppedSpectrum, ...]
     duplicates: int  # spectra that exactly repeat another, and were grouped with it
+    tuned: bool  # the parameters were chosen on the left-out answers behind `accuracy`
+    fitness: tuple[float, ...]  # a swarm's best, by generation
+    notes: tuple[str, ...]
+    parent: str | None  # the SHA-256 of the model file that this one is an update of
 
 
 class Expected(Struct, frozen=True):
@@ -78,6 +92,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
     name: str
     version: str
     method: str
+    parameters: dict[str, int | float | str]  # of the method, for people to read
     classes: Annotated[tuple[str, ...], Meta(min_length=1)]
     signal: Signal
     scorer: ScorerSpec

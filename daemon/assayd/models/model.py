@@ -3,15 +3,19 @@
 from collections.abc import Mapping
 from dataclasses import fields
 
+import numpy as np
+
 from assayd.arrays import Floats, Integers
-from assayd.models.manifest import Manifest
+from assayd.models.dictionary import ATOM_CLASSES
+from assayd.models.manifest import Manifest, SparseRepresentation
 from assayd.models.novelty import SCORE_DISTANCE, SPECTRAL_DISTANCE, ClassShapes, score_distances
 from assayd.models.scorers import Scorer
 from assayd.preprocessing.resampling import Axis
 from assayd.preprocessing.steps import apply_steps
-from assayd.result import ModelIdentity
+from assayd.result import Contribution, ModelIdentity
 
 AXIS, TYPICAL, SELF_TEST, NOVELTY = "axis", "typical", "self_test", "novelty/"
+MOST_CONTRIBUTIONS = 10  # keeps a result small
 
 
 class Model:
@@ -33,3 +37,14 @@ class Model:
         if SCORE_DISTANCE in self.manifest.novelty.limits:
             distances[SCORE_DISTANCE] = score_distances(scores)
         return distances
+
+    def contributions(self, coefficients: Floats) -> tuple[Contribution, ...]:
+        """The training spectra that weigh most among `coefficients: [atoms]`."""
+        spec, classes = self.manifest.scorer, self.manifest.classes
+        assert isinstance(spec, SparseRepresentation)
+        owners = self.arrays[ATOM_CLASSES]
+        return tuple(
+            Contribution(spec.sources[atom], classes[int(owners[atom])], coefficients.item(atom))
+            for atom in np.argsort(-np.abs(coefficients))[:MOST_CONTRIBUTIONS].tolist()
+            if coefficients[atom]
+        )

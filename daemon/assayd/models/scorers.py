@@ -1,8 +1,9 @@
 """What turns spectra on a model's axis into class scores."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeAlias
@@ -11,24 +12,45 @@ import numpy as np
 
 from assayd.arrays import Floats
 from assayd.models.archive import GRAPH, Archive
-from assayd.models.manifest import OneClass, OnnxGraph
+from assayd.models.calibration import probabilities
+from assayd.models.dictionary import ATOM_CLASSES, ATOMS, CHANNELS, Dictionary
+from assayd.models.homotopy import Stop
+from assayd.models.manifest import OneClass, OnnxGraph, SparseRepresentation
 
 
 @dataclass(frozen=True, slots=True)
 class Scored:
     probabilities: Floats  # [spectra, classes]
     scores: Floats  # [spectra, classes], before calibration: near 1 for the class, else near 0
+    coefficients: Floats | None = None  # [spectra, atoms], from a dictionary
 
 
 Scorer: TypeAlias = Callable[[Floats], Scored]
 
 
-def load_scorer(archive: Archive) -> Scorer:
-    match archive.manifest.scorer:
+def load_scorer(archive: Archive, arrays: Mapping[str, Floats]) -> Scorer:
+    manifest = archive.manifest
+    match manifest.scorer:
         case OnnxGraph():
             return OnnxScorer(archive.files[GRAPH])
+        case SparseRepresentation():
+            dictionary = load_dictionary(manifest.scorer, arrays, len(manifest.classes))
+            return partial(score_by_dictionary, dictionary, manifest.gain)
         case OneClass():
             return score_one_class
+
+
+def load_dictionary(
+    spec: SparseRepresentation, arrays: Mapping[str, Floats], class_count: int
+) -> Dictionary:
+    channels, classes = arrays[CHANNELS].astype(int), arrays[ATOM_CLASSES].astype(int)
+    stop = Stop(spec.penalty, spec.tolerance)
+    return Dictionary(spec.view, channels, arrays[ATOMS].astype(float), classes, class_count, stop)
+
+
+def score_by_dictionary(dictionary: Dictionary, gain: float, spectra: Floats) -> Scored:
+    coefficients, residuals = dictionary.explain(spectra)
+    return Scored(probabilities(1 - residuals, gain), 1 - residuals, coefficients)
 
 
 def score_one_class(spectra: Floats) -> Scored:
@@ -60,5 +82,5 @@ class OnnxScorer:
 
     def __call__(self, spectra: Floats) -> Scored:
         inputs = {"spectra": np.ascontiguousarray(spectra, np.float32)}
-        probabilities, scores = self._session.run(["probabilities", "scores"], inputs)
-        return Scored(probabilities.astype(float), scores.astype(float))
+        shares, scores = self._session.run(["probabilities", "scores"], inputs)
+        return Scored(shares.astype(float), scores.astype(float))

@@ -1,55 +1,52 @@
 """`assayd train`."""
 
-import re
 from pathlib import Path
 
 import click
 
 from assayd.analysis.preparation import describe_range
 from assayd.cli.file_options import file_rules_options
-from assayd.cli.model_summary import model_facts, print_model
-from assayd.cli.printing import json_option, note, print_json
-from assayd.errors import ConfigurationError
+from assayd.cli.printing import json_option, note
 from assayd.rules import FileRules
+from assayd_train.cli import options as shared
 from assayd_train.cli.progress_bar import show_progress
+from assayd_train.cli.writing import write_model
 from assayd_train.dataset.dataset import read_dataset
-from assayd_train.export.model_file import export_model
-from assayd_train.training import METHODS, Settings, train_model
-
-
-def _regular_expression(pattern: str) -> str:
-    try:
-        return re.compile(pattern).pattern
-    except re.error as error:
-        raise ValueError(f"it is not a regular expression ({error})") from None
+from assayd_train.dataset.screening import SCREENINGS
+from assayd_train.extras import require_extra
+from assayd_train.fan_out import on_cluster
+from assayd_train.methods.fit import Options
+from assayd_train.methods.registry import METHODS
+from assayd_train.training import Settings, train_model
 
 
 @click.command(context_settings={"show_default": True})
 @click.argument("data", type=click.Path(path_type=Path))
-@click.option(
-    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The model file."
-)
+@shared.out_option
 @click.option("--method", type=click.Choice(list(METHODS)), default=Settings.method)
-@click.option("--seed", type=click.IntRange(min=0), default=Settings.seed)
+@shared.seed_option
 @click.option(
     "--min-confidence",
-    type=click.FloatRange(0, 1),
+    type=shared.Fraction(0, 1),
     default=Settings.min_confidence,
     help="Below this probability a result is ambiguous.",
 )
 @click.option(
     "--false-alarm-rate",
-    type=click.FloatRange(0, 0.5, min_open=True),
+    type=shared.Fraction(0, 0.5, min_open=True),
     default=Settings.false_alarm_rate,
     help="The share of sound samples that may be called unknown.",
 )
 @click.option(
-    "--group-pattern",
-    type=_regular_expression,
-    metavar="REGEX",
-    help="Finds the sample in a file's name, so that its replicates are left out together.",
+    "--screening",
+    type=click.Choice(list(SCREENINGS)),
+    default=Settings.screening,
+    help="How outliers are found: by the 3-times rule, by Hotelling's T2, or not at all.",
 )
-@click.option("--no-training-data", is_flag=True, help="Keep the spectra out of the model file.")
+@shared.group_pattern_option
+@shared.no_training_data_option
+@shared.method_options
+@shared.scheduler_option
 @file_rules_options
 @json_option
 def train(
@@ -59,8 +56,11 @@ def train(
     seed: int,
     min_confidence: float,
     false_alarm_rate: float,
+    screening: str,
     group_pattern: str | None,
     no_training_data: bool,
+    options: Options,
+    scheduler: str | None,
     rules: FileRules,
     as_json: bool,
 ) -> None:
@@ -68,13 +68,13 @@ def train(
 
     DATA is a folder with one subfolder of files per class, a manifest with the columns
     file,label[,group][,background], or a wide table with a label column and one spectrum per row.
+
+    pso-bl also draws its fitness by generation, in NAME.fitness.png beside the model.
     """
-    if not out.parent.is_dir():
-        raise ConfigurationError(
-            f"The folder {out.parent} does not exist; make it, or change --out."
-        )
-    if out.exists() and data.exists() and out.samefile(data):
-        raise ConfigurationError(f"--out would overwrite {data}; name a new file, NAME.assay.")
+    shared.require_options_of([method])
+    shared.require_place_for(out, data)
+    if method == "pso-bl":
+        require_extra("train", "--method pso-bl")
     dataset = read_dataset(data, rules, group_pattern)
     span = describe_range(dataset.axis[0], dataset.axis[-1], dataset.signal.x_unit)
     note(
@@ -86,8 +86,14 @@ def train(
         seed=seed,
         min_confidence=min_confidence,
         false_alarm_rate=false_alarm_rate,
+        screening=screening,
+        options=options,
     )
-    trained = train_model(dataset, settings, show_progress)
-    model = export_model(trained, out, training_data=not no_training_data)
-    print_json(model_facts(model)) if as_json else print_model(model)
-    note(f"Wrote {out} ({out.stat().st_size / 1e6:.1f} MB).")
+    with on_cluster(scheduler):
+        trained = train_model(dataset, settings, show_progress)
+    write_model(trained, out, training_data=not no_training_data, as_json=as_json)
+    if fitness := trained.model.manifest.training.fitness:
+        from assayd_train.plots import plot_fitness
+
+        plot_fitness(fitness, plot := out.with_suffix(".fitness.png"))
+        note(f"Wrote {plot}.")

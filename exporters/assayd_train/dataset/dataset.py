@@ -1,28 +1,38 @@
 """Labelled spectra on one axis, corrected as the daemon will correct them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
 import numpy as np
-from blake3 import blake3
 
 from assayd.analysis.preparation import Prepared, Target, UnusableError, describe_range, prepare
-from assayd.arrays import Floats, Mask
+from assayd.analysis.quality import QUALITY_CHECKS, Batch
+from assayd.arrays import Floats
 from assayd.errors import RefusedError
 from assayd.models.manifest import Signal
 from assayd.preprocessing.resampling import Axis
 from assayd.preprocessing.units import UNCORRECTED, Quantity, convert_axis, quantity_of
 from assayd.rules import FileRules
-from assayd_train.dataset.grouping import group_spectra, numbered
+from assayd_train.dataset.grouping import group_spectra, numbered_by_values
 from assayd_train.dataset.listing import Example, list_examples
 from assayd_train.validation import Partition
 
 LEAST_POINTS = 8
 # Axes that differ a little are cut to what they share. Beyond that, a file is more likely wrong.
 LEAST_OVERLAP = 0.8
+
+
+class Origin(msgspec.Struct, frozen=True):
+    """What is known of a spectrum besides its values. `Example` explains the fields."""
+
+    source: str
+    label: str
+    group: str | None
+    shots_of: str
+    fold: str | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,51 +45,70 @@ class Dataset:
     # One entry per spectrum:
     spectra: Floats  # [spectra, points]
     partition: Partition
-    examples: Sequence[Example]
-    prepared: Sequence[Prepared]
+    quality: Floats  # [spectra, checks]: what each of `QUALITY_CHECKS` measures
+    origins: Sequence[Origin]
 
-    def take(self, kept: Mask) -> "Dataset":
-        rows = np.flatnonzero(kept)
+    def without(self, dropped: Collection[int]) -> "Dataset":
+        if not dropped:
+            return self
+        rows = np.delete(np.arange(len(self.spectra)), list(dropped))
         return replace(
             self,
-            spectra=self.spectra if kept.all() else self.spectra[rows],
+            spectra=self.spectra[rows],
             partition=self.partition.take(rows),
-            examples=[self.examples[row] for row in rows],
-            prepared=[self.prepared[row] for row in rows],
+            quality=self.quality[rows],
+            origins=[self.origins[row] for row in rows.tolist()],
         )
 
 
 def read_dataset(data: Path, rules: FileRules, group_pattern: str | None = None) -> Dataset:
-    return assemble(list_examples(data, rules, group_pattern), rules)
+    """The spectra of DATA, on the axis and in the quantity that most of them have."""
+    examples = list_examples(data, rules, group_pattern)
+    target = _common_target(examples, rules)
+    return labelled(target.axis.x, target.signal, *_columns(examples, target, rules))
 
 
-def assemble(
-    examples: Sequence[Example], rules: FileRules, target: Target | None = None
+def extended(
+    old: Dataset, examples: Sequence[Example], rules: FileRules, target: Target
 ) -> Dataset:
-    """Bring the examples to `target`, or else to the axis and quantity that most of them have."""
-    target = target or _common_target(examples, rules)
-    prepared = [_prepared(example, target, rules) for example in examples]
-    spectra = np.empty((len(prepared), len(target.axis.x)))
-    for row, each in zip(spectra, prepared, strict=True):
-        row[:] = each.values.astype(np.float32)  # what the graph will be given
-        each.values = row
-    labels = [example.label for example in examples]
-    classes = _classes(labels)
-    copies = numbered([blake3(row.tobytes()).digest() for row in spectra])
+    """`old`, followed by the examples as they are prepared for its `target`."""
+    spectra, quality, origins = _columns(examples, target, rules)
+    spectra, quality = np.vstack([old.spectra, spectra]), np.vstack([old.quality, quality])
+    return labelled(old.axis, old.signal, spectra, quality, [*old.origins, *origins])
+
+
+def labelled(
+    axis: Floats, signal: Signal, spectra: Floats, quality: Floats, origins: Sequence[Origin]
+) -> Dataset:
+    """Number the classes and the groups of prepared spectra."""
+    labels = [origin.label for origin in origins]
+    classes, copies = _classes(labels), numbered_by_values(spectra)
     groups, ungrouped = group_spectra(
-        labels, [each.group for each in examples], [each.shots_of for each in examples], copies
+        labels, [each.group for each in origins], [each.shots_of for each in origins], copies
     )
     return Dataset(
-        axis=target.axis.x,
-        signal=target.signal,
+        axis=axis,
+        signal=signal,
         classes=classes,
         ungrouped=frozenset(ungrouped),
         duplicates=len(copies) - len(set(copies.tolist())),
         spectra=spectra,
         partition=Partition(np.array(list(map(classes.index, labels))), groups, len(classes)),
-        examples=examples,
-        prepared=prepared,
+        quality=quality,
+        origins=origins,
     )
+
+
+def _columns(
+    examples: Sequence[Example], target: Target, rules: FileRules
+) -> tuple[Floats, Floats, list[Origin]]:
+    prepared = [_prepared(example, target, rules) for example in examples]
+    for each in prepared:
+        each.values = each.values.astype(np.float32).astype(float)  # what the graph will be given
+    batch = Batch(prepared)
+    quality = np.column_stack([check.measure(batch) for check in QUALITY_CHECKS])
+    origins = [Origin(one.source, one.label, one.group, one.shots_of, one.fold) for one in examples]
+    return batch.spectra, quality, origins
 
 
 def _classes(labels: Sequence[str]) -> tuple[str, ...]:

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 
 import numpy as np
+from blake3 import blake3
 
-from assayd.arrays import Integers
+from assayd.arrays import Floats, Integers
 from assayd.errors import RefusedError
 
 LEAST_GROUPS = 3  # one to test on, one to choose on, and one to fit on
@@ -15,6 +16,11 @@ def numbered(keys: Sequence[Hashable]) -> Integers:
     """For each key, the row at which it first occurs."""
     first: dict[Hashable, int] = {}
     return np.array([first.setdefault(key, row) for row, key in enumerate(keys)])
+
+
+def numbered_by_values(spectra: Floats) -> Integers:
+    """For each spectrum, the row of its first exact copy."""
+    return numbered([blake3(row.tobytes()).digest() for row in spectra])
 
 
 def joined(*groupings: Integers) -> Integers:

@@ -76,6 +76,9 @@ class Graph:
         if isinstance(operand, Tensor):
             return operand.name
         array = np.asarray(operand)
-        array = array.astype(dtype if array.dtype.kind == "f" else np.int64)
-        self._constants.append(numpy_helper.from_array(array, f"constant_{len(self._constants)}"))
-        return self._constants[-1].name
+        # Weights that are exact in float32 are stored so, and widened when the graph is loaded.
+        if array.dtype != np.float32:
+            array = array.astype(dtype if array.dtype.kind == "f" else np.int64)
+        constant = Tensor(f"constant_{len(self._constants)}", array.dtype)
+        self._constants.append(numpy_helper.from_array(array, constant.name))
+        return (self.cast(constant, dtype) if array.dtype == np.float32 else constant).name

@@ -17,11 +17,11 @@ from assayd.analysis.self_test import answers_for
 from assayd.arrays import Floats
 from assayd.errors import RefusedError
 from assayd.loading import load_model
-from assayd.models.archive import GRAPH, MANIFEST, TRAINING
+from assayd.models.archive import GRAPH, MANIFEST, MOST_SERVING_BYTES
 from assayd.models.manifest import Expected
 from assayd.models.model import SELF_TEST, Model
 from assayd.models.scorers import OnnxScorer
-from assayd_train.export.translate import to_onnx
+from assayd_train.export.training_part import INDEX, pack
 from assayd_train.network.member import Network
 from assayd_train.training import Trained
 
@@ -33,17 +33,15 @@ SELF_TEST_SPECTRA_PER_VERDICT = 4
 def export_model(trained: Trained, path: Path, *, training_data: bool = True) -> Model:
     """Write the file, and return the model as a station would load it."""
     reference = trained.model
-    probes = _probes(trained.dataset.spectra, np.random.default_rng(0))
+    probes = _probes(trained.dataset.without(trained.outliers).spectra, np.random.default_rng(0))
     files = {}
-    if trained.network:
-        files[GRAPH] = checked_graph(trained.network, reference, probes)
+    if trained.fit and isinstance(network := trained.fit.classifier, Network):
+        files[GRAPH] = checked_graph(network, reference, probes)
     spectra, expected = _self_test(reference, probes)
     arrays: dict[str, NDArray[Any]] = {**reference.arrays, SELF_TEST: spectra}
     if training_data:
-        partition = trained.dataset.partition
-        arrays[TRAINING + "spectra"] = trained.dataset.spectra.astype(np.float32)
-        arrays[TRAINING + "classes"] = partition.classes
-        arrays[TRAINING + "groups"] = partition.groups
+        files[INDEX], stored = pack(trained)
+        arrays |= stored
     files |= {f"{name}.npy": _npy(array) for name, array in arrays.items()}
     hashes = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     manifest = replace(reference.manifest, self_test=expected, files=hashes)
@@ -52,9 +50,16 @@ def export_model(trained: Trained, path: Path, *, training_data: bool = True) ->
 
 def checked_graph(network: Network, reference: Model, probes: Floats) -> bytes:
     """The graph in float32 where that agrees with the reference, and else in float64."""
+    from assayd_train.export.translate import to_onnx  # onnx takes half a second to import
+
     wanted = reference.scorer(probes)
     for precision in (np.float32, np.float64):
         graph = to_onnx(network, probes.shape[1], reference.manifest.gain, precision)
+        if len(graph) > 0.9 * MOST_SERVING_BYTES:
+            raise RefusedError(
+                f"The network takes {len(graph) // 2**20} MB, which is more than a station loads; "
+                "give it fewer nodes."
+            )
         found = OnnxScorer(graph)(probes)
         # Scores far from 0 to 1 belong to strangers, and float32 holds them only relatively.
         score_gap = np.abs(found.scores - wanted.scores) / np.maximum(1, np.abs(wanted.scores))
@@ -75,7 +80,8 @@ def _probes(spectra: Floats, rng: np.random.Generator) -> Floats:
     probes = first + shares * (second - first)
     place = np.linspace(0, 1, spectra.shape[1]) - rng.random((PROBES // 3, 1))
     probes[-len(place) :] += first.std() / 4 * np.exp(-((place / 0.02) ** 2))
-    return probes.astype(np.float32).astype(float)
+    rounded: Floats = probes.astype(np.float32).astype(float)
+    return rounded
 
 
 def _self_test(reference: Model, probes: Floats) -> tuple[Floats, tuple[Expected, ...]]:

@@ -15,6 +15,7 @@ from assayd_train.network.layers import (
     Bands,
     Convolutions,
     Dense,
+    Enhance,
     Gates,
     Layer,
     Rescale,
@@ -68,6 +69,10 @@ def translate(graph: Graph, layer: Layer, x: Tensor, width: int) -> Tensor:
             return op("Add", op("ReduceSum", terms, [1], keepdims=0), layer.bias)
         case Tanh():
             return op("Tanh", x)
+        case Enhance():
+            x = graph.cast(x, graph.precision)
+            nodes = op("Tanh", translate(graph, Dense(layer.weights, layer.bias), x, width))
+            return op("Concat", x, nodes, axis=1)
         case Bands():
             return _bands(graph, layer, x)
         case Gates():

@@ -4,35 +4,25 @@ Each kind of node on each view of the spectrum is a candidate with a ridge fit o
 whose left-out answers are best together are kept, and their scores averaged.
 """
 
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
 
 from assayd.arrays import Floats, Integers
-from assayd.models.calibration import probabilities
-from assayd.preprocessing.steps import Derivative, Snv, Step, UnitPower, binning
-from assayd_train.calibration import fit_gain
-from assayd_train.methods.fit import Fit
-from assayd_train.network.layers import Layer
+from assayd.preprocessing.steps import binning
+from assayd_train.calibration import calibrated_misses
+from assayd_train.fan_out import fan_out
+from assayd_train.methods.fit import Fit, Options
+from assayd_train.methods.views import VIEWS, fitting
+from assayd_train.network.layers import Dense, Layer
 from assayd_train.network.member import Member, Network
 from assayd_train.network.nodes import Chain, node_chains
 from assayd_train.network.ridge import Ridge
-from assayd_train.progress import Progress, workers
+from assayd_train.progress import Progress
 from assayd_train.validation import Partition
 
-VIEWS: dict[str, tuple[Step, ...]] = {
-    "raw": (),
-    "SNV": (Snv(),),
-    "slope 11": (Derivative(11, 1),),
-    "slope 21": (Derivative(21, 1),),
-    "unit slope 21": (Derivative(21, 1), UnitPower()),
-    "curvature 11": (Derivative(11, 2),),
-    "SNV slope 7": (Snv(), Derivative(7, 1)),
-    "SNV curvature 21": (Snv(), Derivative(21, 2)),
-    "SNV curvature 41": (Snv(), Derivative(41, 2)),
-}
 MEMBERS = 8
 MOST_POINTS = 4096  # longer spectra are binned
 # The search costs the cube of the number of spectra, so beyond this many it works on a sample.
@@ -49,8 +39,9 @@ class Candidate:
     misses: Floats
 
 
-def fit_auto(spectra: Floats, partition: Partition, rng: Generator, progress: Progress) -> Fit:
-    targets = partition.targets
+def fit_auto(
+    spectra: Floats, partition: Partition, options: Options, rng: Generator, progress: Progress
+) -> Fit:
     searched = partition.sample(SEARCH_SPECTRA, rng)
     search = partition.take(searched)
     candidates = _candidates(spectra[searched], search, rng, progress)
@@ -58,19 +49,32 @@ def fit_auto(spectra: Floats, partition: Partition, rng: Generator, progress: Pr
         [candidates[index] for index in choose(misses)]
         for misses in np.stack([candidate.misses for candidate in candidates], axis=1)
     )
-
-    def finish(candidate: Candidate) -> tuple[Member, Floats]:
-        ridge = Ridge(Chain((), spectra).then(*candidate.layers).values, targets, partition)
-        return Member(candidate.name, candidate.layers, ridge.readout()), ridge.left_out
-
-    with ThreadPoolExecutor(workers()) as pool:
-        finished = list(progress(pool.map(finish, chosen), len(chosen), "Fitting the best"))
-    left_out = np.mean([scores for _, scores in finished], axis=0)
+    fit = _fit_members(chosen, spectra, partition)
+    left_out = fit.left_out.copy()
     # Members picked for their left-out answers look better on those than they are. So a spectrum
     # that took part in the search is scored by the members that were picked without its fold.
     for fold, picked in zip(search.folds, chosen_blind, strict=True):
         left_out[searched[fold]] = np.mean([each.left_out[fold] for each in picked], axis=0)
-    return Fit(Network(tuple(member for member, _ in finished)), left_out)
+    return replace(fit, left_out=left_out, correction=left_out - fit.left_out)
+
+
+def refit_auto(network: Network, spectra: Floats, partition: Partition) -> Fit:
+    """The same members, with the output layers for these spectra."""
+    return _fit_members(network.members, spectra, partition)
+
+
+def _fit_members(
+    members: Sequence[Candidate | Member], spectra: Floats, partition: Partition
+) -> Fit:
+    def finish(member: Candidate | Member) -> tuple[Dense, Floats]:
+        ridge = Ridge(Chain((), spectra).then(*member.layers).values, partition.targets, partition)
+        return ridge.readout(), ridge.left_out
+
+    readouts, scores = zip(*fan_out(finish, members, "threads"), strict=True)
+    fitted = (
+        Member(each.name, each.layers, out) for each, out in zip(members, readouts, strict=True)
+    )
+    return Fit(Network(tuple(fitted)), np.mean(scores, axis=0))
 
 
 def choose(misses: Floats) -> Integers:
@@ -89,19 +93,15 @@ def _candidates(
     spectra: Floats, partition: Partition, rng: Generator, progress: Progress
 ) -> list[Candidate]:
     base = Chain((), spectra).then(*binning(spectra.shape[1], MOST_POINTS))
-    views = [name for name, steps in VIEWS.items() if _fits(steps, base.values.shape[1])]
+    views = fitting(VIEWS, base.values.shape[1])
 
-    def on_view(view: str, rng: Generator) -> list[Candidate]:
+    def on_view(task: tuple[str, Generator]) -> list[Candidate]:
+        view, rng = task
         chains = node_chains(base.then(*VIEWS[view]), rng)
         return [_candidate(f"{kind} on {view}", chain, partition) for kind, chain in chains]
 
-    with ThreadPoolExecutor(workers()) as pool:
-        found = pool.map(on_view, views, rng.spawn(len(views)))
-        return [each for some in progress(found, len(views), "Trying views") for each in some]
-
-
-def _fits(steps: tuple[Step, ...], points: int) -> bool:
-    return all(2 * step.window <= points for step in steps if isinstance(step, Derivative))
+    found = fan_out(on_view, zip(views, rng.spawn(len(views)), strict=True), "threads")
+    return [each for some in progress(found, len(views), "Trying views") for each in some]
 
 
 def _candidate(name: str, chain: Chain, partition: Partition) -> Candidate:
@@ -111,7 +111,6 @@ def _candidate(name: str, chain: Chain, partition: Partition) -> Candidate:
     for scores in (ridge.left_out, *ridge.left_out_without_each_fold()):
         seen = ~np.isnan(scores[:, 0])
         miss = np.zeros_like(targets)
-        gain = fit_gain(scores[seen], targets[seen])
-        miss[seen] = probabilities(scores[seen], gain) - targets[seen]
+        miss[seen] = calibrated_misses(scores[seen], targets[seen])
         misses.append(miss.ravel())
     return Candidate(name, chain.layers, ridge.left_out, np.array(misses))

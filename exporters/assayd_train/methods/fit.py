@@ -1,13 +1,44 @@
-"""What every method hands back. Calibration, limits and export are the same for all."""
+"""What every method is given, and what it hands back. The rest of training is the same for all."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from assayd.arrays import Floats
+from assayd.models.dictionary import Dictionary
 from assayd_train.network.member import Network
+
+Classifier: TypeAlias = Network | Dictionary
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """What a user may fix. Each method reads its own."""
+
+    # bl: the paper's N1, N2 and N3
+    windows: int = 10
+    window_nodes: int = 10
+    enhancement_nodes: int = 500
+    # pso-bl
+    particles: int = 50
+    generations: int = 40
+    draws: int = 10
+    # lrsc: the paper's lambda and T. What is None is chosen by validation.
+    penalty: float | None = None
+    tolerance: float | None = None
+    view: str | None = None
+    noise_floor: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    network: Network
+    classifier: Classifier
     # [spectra, classes]: each spectrum's scores from a model that never saw its group.
     left_out: Floats
+    parameters: Mapping[str, int | float | str] = field(default_factory=dict)  # as set or chosen
+    # A search chose the parameters on `left_out`, which so looks a little better than it is.
+    tuned: bool = False
+    # What was added to `left_out` to take such hindsight out of it, where a method can.
+    correction: Floats | None = None
+    fitness: tuple[float, ...] = ()  # a swarm's best, by generation
+    notes: tuple[str, ...] = ()

@@ -58,6 +58,17 @@ class Tanh:
 
 
 @dataclass(frozen=True, eq=False)
+class Enhance:
+    """The inputs, and beside them broad learning's enhancement nodes."""
+
+    weights: Floats  # [inputs, nodes]
+    bias: Floats
+
+    def __call__(self, inputs: Floats) -> Floats:
+        return np.hstack([inputs, np.tanh(Dense(self.weights, self.bias)(inputs))])
+
+
+@dataclass(frozen=True, eq=False)
 class Bands:
     """The mean, then the mean magnitude, then the variance of each band `[start, stop)`."""
 
@@ -121,4 +132,4 @@ class Convolutions:
         return np.hstack(energies)
 
 
-Layer: TypeAlias = Step | Rescale | Dense | Sparse | Tanh | Bands | Gates | Convolutions
+Layer: TypeAlias = Step | Rescale | Dense | Sparse | Tanh | Enhance | Bands | Gates | Convolutions

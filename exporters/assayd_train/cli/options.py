@@ -1,0 +1,105 @@
+"""The options that the training commands share."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import fields
+from functools import wraps
+from math import isnan
+from pathlib import Path
+from typing import Any
+
+import click
+
+from assayd.errors import ConfigurationError
+from assayd_train.methods.fit import Options
+from assayd_train.methods.registry import METHODS
+from assayd_train.methods.swarm import HIGHEST
+from assayd_train.methods.views import VIEWS
+
+COUNT = click.IntRange(min=1)
+N1, N2, N3 = (click.IntRange(1, most) for most in HIGHEST.tolist())
+SEARCHED = "By default, chosen by validation."
+
+
+class Fraction(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if isnan(number := super().convert(value, param, ctx)):  # it passes every comparison
+            self.fail(f"{value} is not a number.", param, ctx)
+        return number
+
+
+# For each field of `Options`: its flags, its type and its help.
+METHOD_OPTIONS: dict[str, tuple[tuple[str, ...], Any, str]] = {
+    "windows": (("--n1", "--windows"), N1, "bl: windows of feature nodes."),
+    "window_nodes": (("--n2", "--window-nodes"), N2, "bl: feature nodes in each window."),
+    "enhancement_nodes": (("--n3", "--enhancement-nodes"), N3, "bl: enhancement nodes."),
+    "particles": (("--particles",), COUNT, "pso-bl: the size of the swarm."),
+    "generations": (("--generations",), COUNT, "pso-bl: how long it flies."),
+    "draws": (("--draws",), COUNT, "pso-bl: random networks behind each fitness."),
+    "penalty": (("--lambda",), Fraction(1e-8, 1, max_open=True), f"lrsc: sparsity. {SEARCHED}"),
+    "tolerance": (("--tolerance",), Fraction(0, 1), f"lrsc: T, where 0 is exact. {SEARCHED}"),
+    "view": (("--view",), click.Choice(list(VIEWS)), f"lrsc: preprocessing. {SEARCHED}"),
+    "noise_floor": (("--noise-floor",), bool, "lrsc: drop LIBS channels that hold only noise."),
+}
+
+
+def method_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options, and hand them to the command as one argument, `options`."""
+
+    @wraps(command)
+    def with_options(**arguments: Any) -> None:
+        options = Options(**{name: arguments.pop(name) for name in METHOD_OPTIONS})
+        command(options=options, **arguments)
+
+    decorated: Callable[..., None] = with_options
+    for each in reversed(fields(Options)):
+        flags, kind, text = METHOD_OPTIONS[each.name]
+        settings = {"is_flag": True} if kind is bool else {"type": kind, "default": each.default}
+        decorated = click.option(*flags, each.name, help=text, **settings)(decorated)
+    return decorated
+
+
+def require_options_of(methods: Collection[str]) -> None:
+    """An option that no chosen method reads must not be passed over in silence."""
+    context = click.get_current_context()
+    for name, method in METHODS.items():
+        for option in () if name in methods else method.options:
+            if context.get_parameter_source(option) != click.core.ParameterSource.DEFAULT:
+                raise ConfigurationError(
+                    f"{METHOD_OPTIONS[option][0][0]} belongs to --method {name}; choose that "
+                    "method, or leave the option out."
+                )
+
+
+def require_place_for(out: Path, data: Path | None, flag: str = "--out") -> None:
+    if not out.parent.is_dir():
+        raise ConfigurationError(
+            f"The folder {out.parent} does not exist; make it, or change {flag}."
+        )
+    if data and out.exists() and data.exists() and out.samefile(data):
+        raise ConfigurationError(f"{flag} would overwrite {data}; name a new file.")
+
+
+def _regular_expression(pattern: str) -> str:
+    try:
+        return re.compile(pattern).pattern
+    except re.error as error:
+        raise ValueError(f"it is not a regular expression ({error})") from None
+
+
+out_option = click.option(
+    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The model file."
+)
+seed_option = click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0)
+group_pattern_option = click.option(
+    "--group-pattern",
+    type=_regular_expression,
+    metavar="REGEX",
+    help="Finds the sample in a file's name, so that its replicates are left out together.",
+)
+no_training_data_option = click.option(
+    "--no-training-data", is_flag=True, help="Keep the spectra out of the model file."
+)
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Work on the Dask cluster at this address."
+)

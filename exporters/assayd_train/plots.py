@@ -1,0 +1,26 @@
+"""Figures of a training run."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from assayd.errors import RefusedError
+
+
+def plot_fitness(fitness: Sequence[float], path: Path) -> None:
+    figure = Figure(figsize=(6, 3.6), dpi=150, layout="constrained")
+    axes = figure.subplots()
+    axes.plot(range(1, len(fitness) + 1), fitness, marker=".", drawstyle="steps-post")
+    axes.set(title="The swarm's best fitness", xlabel="generation", ylabel="left-out accuracy")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(alpha=0.3)
+    try:
+        figure.savefig(path)
+    except OSError as error:
+        raise RefusedError(
+            f"The model is written, but {path} cannot be ({error.strerror}); `assayd inspect "
+            "--json` gives the fitness as numbers."
+        ) from error

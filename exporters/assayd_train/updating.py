@@ -1,0 +1,115 @@
+"""Adding spectra, a class or enhancement nodes to a model, from its file and the new data alone.
+
+Preprocessing and existing nodes stay. The output layer, calibration and limits are fitted to all
+spectra, so a chain of updates gathers no error.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from assayd.analysis.preparation import Target
+from assayd.arrays import Floats
+from assayd.errors import ConfigurationError, RefusedError
+from assayd.preprocessing.resampling import Axis
+from assayd.rules import FileRules
+from assayd_train.dataset.dataset import Dataset, extended
+from assayd_train.dataset.listing import Example
+from assayd_train.dataset.screening import find_outliers
+from assayd_train.export.training_part import Stored
+from assayd_train.methods.fit import Fit, Options
+from assayd_train.methods.registry import METHODS
+from assayd_train.network import broad
+from assayd_train.network.layers import Enhance
+from assayd_train.network.member import Network
+from assayd_train.network.nodes import Chain
+from assayd_train.progress import Progress, silent
+from assayd_train.training import Settings, Trained, complete, screened
+
+
+def update_model(
+    stored: Stored,
+    examples: Sequence[Example],
+    rules: FileRules,
+    name: str,
+    more_nodes: int = 0,
+    progress: Progress = silent,
+) -> Trained:
+    manifest, classifier, record = stored.manifest, stored.classifier, stored.manifest.training
+    if more_nodes and not isinstance(classifier, Network):
+        raise ConfigurationError(
+            "This model is no network, so it has no enhancement nodes; leave "
+            "--enhancement-nodes out."
+        )
+    whole, known = _with_examples(stored, examples, rules), len(stored.dataset.spectra)
+    found = find_outliers(whole.spectra, whole.partition, record.screening)
+    outliers = stored.outliers | {row: reason for row, reason in found.items() if row >= known}
+    dataset = screened(whole, outliers)
+    # Seeded by the parent's gain too, or a second update would add the same nodes again.
+    rng = np.random.default_rng([record.seed, abs(hash(manifest.gain))])
+    method, parameters, fit = METHODS[manifest.method], dict(manifest.parameters), None
+    if isinstance(classifier, Network) and more_nodes:
+        classifier = widened(classifier, dataset.spectra, more_nodes, rng)
+        key = "N3" if "N3" in parameters else "added nodes"
+        parameters[key] = int(parameters.get(key, 0)) + more_nodes
+    if classifier:
+        fit = _corrected(
+            method.refit(classifier, dataset.spectra, dataset.partition), stored, whole
+        )
+        fit = replace(
+            fit,
+            parameters=parameters,
+            tuned=record.tuned,
+            fitness=record.fitness,
+            notes=record.notes,
+        )
+    elif len(dataset.classes) > 1:  # a model of one class has no nodes to keep
+        fit = method.fit(dataset.spectra, dataset.partition, Options(), rng, progress)
+    settings = Settings(
+        name=name,
+        method=manifest.method,
+        seed=record.seed,
+        min_confidence=manifest.min_confidence,
+        false_alarm_rate=manifest.novelty.false_alarm_rate,
+        screening=record.screening,
+    )
+    return complete(fit, whole, outliers, settings, rng, parent=stored.sha256)
+
+
+def widened(network: Network, spectra: Floats, count: int, rng: Generator) -> Network:
+    """With `count` more enhancement nodes, shared among the members. Its readouts need a refit."""
+    members = list(network.members)
+    for turn, member in enumerate(members[:count]):
+        *layers, last = member.layers
+        earlier = [last] if isinstance(last, Enhance) else []
+        layers += [] if earlier else [last]
+        features = Chain((), spectra).then(*layers).values
+        parts = [*earlier, broad.enhancement(features, len(range(turn, count, len(members))), rng)]
+        joined = Enhance(np.hstack([p.weights for p in parts]), np.hstack([p.bias for p in parts]))
+        members[turn] = replace(member, layers=(*layers, joined))
+    return Network(tuple(members))
+
+
+def _with_examples(stored: Stored, examples: Sequence[Example], rules: FileRules) -> Dataset:
+    old = stored.dataset
+    if not examples:
+        return old
+    whole = extended(old, examples, rules, Target(Axis(old.axis), old.signal, stored.typical))
+    if whole.duplicates - old.duplicates == len(examples):
+        raise RefusedError(
+            "The model holds every one of these spectra already; give it new ones, or train anew "
+            "to change a label."
+        )
+    return whole
+
+
+def _corrected(fit: Fit, stored: Stored, whole: Dataset) -> Fit:
+    """The old spectra helped to choose the nodes, so their left-out scores keep the correction."""
+    if stored.correction is None:
+        return fit
+    correction = np.zeros_like(fit.left_out)
+    columns = [whole.classes.index(label) for label in stored.manifest.classes]
+    correction[: len(stored.correction), columns] = stored.correction
+    return replace(fit, left_out=fit.left_out + correction, correction=correction)
