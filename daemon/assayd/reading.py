@@ -13,9 +13,9 @@ def printable(path: str) -> str:
     return os.fsencode(path).decode(errors="backslashreplace").replace(os.sep, "/")
 
 
-def read_export(path: Path) -> Export:
+def read_export(path: Path, shown_as: str | None = None) -> Export:
     """A file that is there but unreadable gives an export that says why."""
-    file = printable(str(path))
+    file = shown_as or printable(str(path))
     try:
         modified = path.stat().st_mtime
         try:

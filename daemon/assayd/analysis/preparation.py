@@ -28,7 +28,7 @@ from assayd.spectrum import Spectrum, XUnit
 MOST_SHORTFALL = 0.5  # steps: the file must have a point at each end of the model's axis
 MOST_SPACING = 3.0  # steps between the file's points
 LARGEST_VALUE = 1e18  # the graph squares values in float32
-# A spectrum of unstated kind is taken as corrected within this many deviations of the training mean.
+# A spectrum of unstated kind counts as corrected within this many deviations of the training mean.
 CORRECTED_WITHIN = 6.0
 
 
@@ -145,7 +145,7 @@ def _correct(
     if correction == "none" and not any(sources.values()):
         return
     light, dark = (
-        source and _resampling(source, f"The {role}", target, rules)(source.y)
+        None if source is None else _resampling(source, f"The {role}", target, rules)(source.y)
         for role, source in sources.items()
     )
     if correction == "none":

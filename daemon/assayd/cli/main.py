@@ -13,9 +13,17 @@ from assayd.errors import RefusedError
 COMMANDS = {
     "demo": ("assayd_train.cli.demo", "See the whole system work, with a simulated instrument."),
     "train": ("assayd_train.cli.train", "Train a model on labelled spectra."),
+    "evaluate": ("assayd_train.cli.evaluate", "Compare methods on held-out samples."),
+    "update": ("assayd_train.cli.update", "Add samples or a new class to a model."),
     "inspect": ("assayd.cli.inspect", "Show what an instrument file or a model file holds."),
     "classify": ("assayd.cli.classify", "Classify files as the daemon would."),
+    "init": ("assayd.cli.init", "Write a station's configuration."),
+    "check": ("assayd.cli.check", "Try the folders, the models and the broker without starting."),
     "run": ("assayd.cli.run", "Watch the export folders and publish results over MQTT."),
+    "status": ("assayd.cli.status", "Show this station's health."),
+    "results": ("assayd.cli.results", "Show, export or resend stored results."),
+    "deploy": ("assayd.cli.deploy", "Put a model into service."),
+    "rollback": ("assayd.cli.rollback", "Put the previous model back into service."),
 }
 
 

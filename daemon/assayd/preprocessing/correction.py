@@ -15,7 +15,8 @@ def light_ratio(sample: Floats, background: Floats, dark: Floats | None) -> Floa
     if dark is not None:
         sample, background = sample - dark, background - dark
     ratio = np.full(len(sample), np.nan)
-    return np.divide(sample, background, out=ratio, where=background > 0)
+    np.divide(sample, background, out=ratio, where=background > 0)
+    return ratio
 
 
 def correction_for(sample: Floats, background: Floats | None) -> Correction:

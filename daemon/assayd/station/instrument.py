@@ -1,0 +1,219 @@
+"""All the work for one instrument: from hints about files to stored results."""
+
+import sqlite3
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from queue import Empty, SimpleQueue
+
+import msgspec
+import structlog
+
+from assayd.analysis.exports import Entry, Source
+from assayd.config import Config
+from assayd.errors import ConfigurationError
+from assayd.health import LastResult, Reason, State
+from assayd.models.model import Model
+from assayd.result import Result, Verdict
+from assayd.station.collector import Collected, Collector
+from assayd.station.intake import Hint, Intake, Waiting
+from assayd.station.lookout import Lookout
+from assayd.station.loop import Loop
+from assayd.station.model_slot import ModelSlot
+from assayd.station.sources import LiveSource
+from assayd.store import results as result_log
+from assayd.store.database import Database
+from assayd.store.ledger import Done, Ledger
+from assayd.store.state_dir import Run
+
+BATCH_FILES, BATCH_BYTES = 32, 2 * 2**20
+IDLE_SECONDS = 1.0
+MODEL_PATIENCE_SECONDS = 5.0  # for a first look at the model path, which may be a hung share
+BAD_IN_A_ROW = 3
+
+log = structlog.get_logger()
+
+
+class Instrument:
+    def __init__(
+        self,
+        config: Config,
+        name: str,
+        database: Database,
+        run: Run,
+        on_results: Callable[[str, Sequence[Result]], None],
+    ) -> None:
+        self.name, self.settings = name, config.instruments[name]
+        self._database, self._epoch, self._on_results = database, run.epoch, on_results
+        self._ledger = Ledger(database, name)
+        # A folder that was never there is a mistake. One that has gone may be a share, and return.
+        if not self._ledger.has_scanned(self.settings.watch) and not self.settings.watch.is_dir():
+            raise ConfigurationError(
+                f"The folder {self.settings.watch} does not exist; make it, or correct watch in "
+                f"[instruments.{name}]."
+            )
+        self.slot = ModelSlot(config, name, database)
+        self._source = LiveSource(config, name, database)
+        self._hints: SimpleQueue[tuple[Sequence[str], Hint]] = SimpleQueue()
+        self.lookout = Lookout(self.settings, self._ledger, lambda *hint: self._hints.put(hint))
+        self.intake = Intake(
+            self.settings.settle_seconds, lambda path: bool(self.settings.role_by_name(path))
+        )
+        self._collector = Collector(self.settings.watch, self.intake, self._ledger)
+        # If a file crashed the daemon, it is in the backlog. Until that is done, files go singly.
+        self._wary = run.after_crash
+        self.has_begun = threading.Event()
+        self.verdicts: Counter[Verdict] = Counter()
+        self._latest_bad: deque[str | None] = deque(maxlen=BAD_IN_A_ROW)
+        newest = result_log.latest(database, name)
+        self.last_result = msgspec.json.decode(newest[1], type=LastResult) if newest else None
+        self.worker = Loop(f"Classifying for {name}", self._step)
+        self.loops = (self.slot.loop, self.lookout.loop, self.worker)
+
+    def start(self) -> None:
+        for loop in self.loops:
+            loop.start()
+
+    def stop(self) -> None:
+        """Without waiting: join `loops` for that."""
+        for loop in self.loops:
+            loop.stopping.set()
+        self._hints.put(((), Hint.SCAN))
+
+    def reasons(self) -> list[Reason]:
+        parts = (*self.loops, self.lookout, self.slot, self._source)
+        reasons = [reason for part in parts for reason in part.reasons()]
+        if not self.has_begun.is_set():
+            text = "The folder and the model are being read; results follow."
+            reasons.append(Reason(State.FUNCTION_CHECK, "starting", text))
+        if len(bad := list(self._latest_bad)) == BAD_IN_A_ROW and all(bad):
+            text = f"The last {BAD_IN_A_ROW} measurements were bad. {bad[-1]}"
+            reasons.append(Reason(State.OUT_OF_SPECIFICATION, "bad_measurements", text))
+        return reasons
+
+    def _step(self) -> None:
+        if not self.has_begun.is_set():
+            # The first scan brings the backgrounds that new samples may need.
+            if self.lookout.has_looked.wait(IDLE_SECONDS):
+                self.slot.has_looked.wait(MODEL_PATIENCE_SECONDS)
+                self.has_begun.set()
+            return
+        self._take_hints(0.0)
+        if file := self.intake.take(time.monotonic()) or self._wait_for_file():
+            self._work(file)
+
+    def _wait_for_file(self) -> Waiting | None:
+        if not self.intake:
+            self._wary = False
+            self._source.tidy()
+        alarm = self.intake.next_alarm() or float("inf")
+        self._take_hints(min(alarm - time.monotonic(), IDLE_SECONDS))
+        return self.intake.take(time.monotonic())
+
+    def _take_hints(self, seconds: float) -> None:
+        with suppress(Empty):
+            while seconds > 0 or not self._hints.empty():
+                paths, hint = self._hints.get(timeout=max(seconds, 0))
+                seconds, now = 0, time.monotonic()
+                for path in paths:
+                    if hint is not Hint.EVENT or self.lookout.scan.wants(path):
+                        self.intake.hint(path, hint, now)
+
+    def _work(self, first: Waiting) -> None:
+        """Take as many files as are waiting, up to a batch, and never wait for more."""
+        model, batch, size = self.slot.model, list[Collected](), 0
+        taken = [first]
+        try:
+            while True:
+                if collected := self._collector.collect(taken[-1], model.axis.x, wary=self._wary):
+                    batch.append(collected)
+                    size += collected.size
+                else:
+                    taken.pop()
+                full = self._wary or len(batch) >= BATCH_FILES or size >= BATCH_BYTES
+                if full or not (file := self.intake.take(time.monotonic())):
+                    break
+                taken.append(file)
+            results = self._store(model, batch) if batch else []
+        except sqlite3.Error:
+            for file in taken:
+                self.intake.again(file)
+            raise
+        if results:
+            self._on_results(self.name, results)
+        for each in batch:
+            self.intake.done(each.file)
+        self._take_note(batch, results)
+
+    def _store(self, model: Model, batch: list[Collected]) -> list[Result]:
+        """A file's results, and the mark that it is done, are one transaction."""
+        source = self._source.current()
+        samples = []
+        for each in batch:
+            if each.export and (role := each.export.role(self.settings)):
+                self._source.add(each.export.as_background(role))
+                self.lookout.note_recent(each.file.path, is_background=True)
+                log.info(f"{role} taken", instrument=self.name, file=each.export.file)
+            elif each.export:
+                samples.append((each, each.export))
+        done = {
+            each.file.path: Done(
+                each.signature,
+                (each.export or each.before).file_hash,
+                each.before.result_ids,
+            )
+            for each in batch
+        }
+        entries, backlog = list[Entry](), list[bool]()
+        for each, export in samples:
+            known = set(each.before.result_ids.split())
+            own = list(source.entries(export))
+            ids = " ".join(entry.id for entry in own)
+            done[each.file.path] = done[each.file.path]._replace(result_ids=ids)
+            entries += (entry for entry in own if entry.id not in known)
+            backlog += [each.file.backlog] * (len(entries) - len(backlog))
+        results = _results(source, model, entries)
+        for result, entry, waited in zip(results, entries, backlog, strict=True):
+            result.epoch, result.backlog = self._epoch, waited
+            if entry.spectrum and result.verdict != "bad_measurement":
+                self._collector.usual_axes.learn(entry.spectrum.x)
+        with self._database.transaction():
+            self._ledger.put(done)
+            return result_log.append(self._database, self.name, results)
+
+    def _take_note(self, batch: list[Collected], results: list[Result]) -> None:
+        for each in batch:
+            self.lookout.note_recent(each.file.path, is_background=False)
+        for result in results:
+            self.verdicts[result.verdict] += 1
+            log.info(
+                "result",
+                instrument=self.name,
+                file=result.file,
+                verdict=result.verdict,
+                label=result.label,
+            )
+        live = [result for result in results if not result.backlog]
+        for result in live:
+            self._latest_bad.append(result.reason if result.verdict == "bad_measurement" else None)
+        if live:
+            self.last_result = msgspec.convert(live[-1], LastResult, from_attributes=True)
+
+
+def _results(source: Source, model: Model, entries: list[Entry]) -> list[Result]:
+    """A fault in the analysis must cost one result, and not all later ones."""
+    try:
+        return source.results(model, entries, time.time())
+    except sqlite3.Error:
+        raise
+    except Exception as error:
+        if len(entries) > 1:
+            return [result for entry in entries for result in _results(source, model, [entry])]
+        entry = entries[0]
+        log.exception("analysis failed", file=entry.export.file)
+        reason = f"assayd failed on this spectrum ({type(error).__name__}); measure it again."
+        failed = replace(entry, export=replace(entry.export, contents=reason), spectrum=None)
+        return source.results(model, [failed], time.time())

@@ -1,0 +1,14 @@
+"""Telling systemd how the service is, by the protocol of sd_notify(3)."""
+
+import os
+import socket
+from contextlib import suppress
+
+
+def notify(message: str) -> None:
+    """Does nothing where no service manager listens."""
+    address = os.environ.get("NOTIFY_SOCKET")
+    if address and hasattr(socket, "AF_UNIX"):
+        with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as link:
+            link.setblocking(False)
+            link.sendto(message.encode(), "\0" + address[1:] if address[0] == "@" else address)

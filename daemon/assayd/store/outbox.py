@@ -1,0 +1,59 @@
+"""The results that the broker has not yet acknowledged."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from assayd.store.database import Database, placeholders
+from assayd.store.results import Selection
+
+
+class Unsent(NamedTuple):
+    position: int
+    instrument: str
+    topic: str
+    payload: bytes
+
+
+class Outbox:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def after(self, position: int, most: int, skipped: Sequence[str] = ()) -> list[Unsent]:
+        """The next results in order, less those of the `skipped` instrument/topic pairs."""
+        rows = self._database.execute(
+            "SELECT position, instrument, topic, CAST(payload AS BLOB) "
+            "FROM outbox CROSS JOIN results USING (position) WHERE position > ? "
+            "AND set_aside IS NULL "
+            f"AND instrument || '/' || topic NOT IN ({placeholders(skipped)}) "
+            "ORDER BY position LIMIT ?",
+            (position, *skipped, most),
+        )
+        return list(map(Unsent._make, rows))
+
+    def holds(self, position: int) -> bool:
+        return bool(self._database.value("SELECT 1 FROM outbox WHERE position = ?", [position]))
+
+    def remove(self, positions: Sequence[int]) -> None:
+        rows = [(position,) for position in positions]
+        self._database.execute_many("DELETE FROM outbox WHERE position = ?", rows)
+
+    def set_aside(self, position: int, why: str) -> None:
+        self._database.execute(
+            "UPDATE outbox SET set_aside = ? WHERE position = ?", (why, position)
+        )
+
+    def counts(self) -> dict[str, tuple[int, int]]:
+        """By instrument: all that are unsent, and those of them that are set aside."""
+        rows = self._database.execute(
+            "SELECT instrument, count(*), count(set_aside) "
+            "FROM outbox CROSS JOIN results USING (position) GROUP BY instrument"
+        )
+        return {instrument: (unsent, set_aside) for instrument, unsent, set_aside in rows}
+
+    def put_back(self, selection: Selection) -> int:
+        """Have stored results sent again, and say how many."""
+        where, values = selection.where()
+        sql = f"REPLACE INTO outbox (position) SELECT position FROM results WHERE {where}"
+        with self._database.transaction():
+            self._database.execute(sql, values)
+            return int(self._database.value("SELECT changes()"))

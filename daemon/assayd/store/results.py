@@ -1,0 +1,98 @@
+"""The append-only log of results."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from assayd.result import Result
+from assayd.store.database import Database
+
+ALWAYS_KEPT = 10_000  # so that a clock that leaps ahead cannot empty the history
+PAGE = 1000
+
+_encode = msgspec.json.Encoder().encode
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """Which results. Whatever is None does not narrow them."""
+
+    instrument: str | None = None
+    since: str | None = None
+    until: str | None = None
+    sample: str | None = None
+    verdict: str | None = None
+    from_seq: int | None = None
+
+    def where(self) -> tuple[str, list[object]]:
+        terms = {
+            "topic = ?": "result",
+            "instrument = ?": self.instrument,
+            "classified_at >= ?": self.since,
+            "classified_at < ?": self.until,
+            "instr(lower(json_extract(payload, '$.sample_id')), lower(?))": self.sample,
+            "json_extract(payload, '$.verdict') = ?": self.verdict,
+            "seq >= ?": self.from_seq,
+        }
+        given = {term: value for term, value in terms.items() if value is not None}
+        # The plus keeps SQLite off the index, so that it walks the log in order without sorting.
+        return " AND ".join(f"+{term}" for term in given), list(given.values())
+
+
+def append(database: Database, instrument: str, results: Sequence[Result]) -> list[Result]:
+    """Number and store the results whose ids are new, put them in the outbox, and return them."""
+    stored = []
+    with database.transaction():
+        seq = database.value("SELECT seq FROM instruments WHERE name = ?", [instrument])
+        for result in results:
+            result.seq = seq + 1
+            if position := database.value(
+                "INSERT INTO results VALUES (NULL, ?, ?, 'result', ?, ?, ?, CAST(? AS TEXT)) "
+                "ON CONFLICT (id) DO NOTHING RETURNING position",
+                (
+                    *(result.id, instrument, result.seq, result.backlog, result.classified_at),
+                    _encode(result),
+                ),
+            ):
+                database.execute("INSERT INTO outbox (position) VALUES (?)", [position])
+                stored.append(result)
+                seq += 1
+        database.execute("UPDATE instruments SET seq = ? WHERE name = ?", (seq, instrument))
+    return stored
+
+
+def latest(database: Database, instrument: str) -> tuple[int, str] | None:
+    """The position and payload of the newest result that did not come from the backlog."""
+    rows = database.execute(
+        "SELECT position, payload FROM results WHERE instrument = ? AND topic = 'result' "
+        "AND backlog = 0 ORDER BY position DESC LIMIT 1",
+        [instrument],
+    )
+    return rows[0] if rows else None
+
+
+def payloads(database: Database, selection: Selection, last: int | None = None) -> Iterator[str]:
+    """Oldest first; a page at a time, so that a slow reader holds up nobody."""
+    where, values = selection.where()
+    position = 0
+    if last is not None:
+        sql = f"SELECT position FROM results WHERE {where} ORDER BY position DESC LIMIT 1 OFFSET ?"
+        position = database.value(sql, [*values, last]) or 0
+    while rows := database.execute(
+        f"SELECT position, payload FROM results WHERE position > ? AND {where} "
+        f"ORDER BY position LIMIT {PAGE}",
+        [position, *values],
+    ):
+        position = rows[-1][0]
+        yield from (payload for _, payload in rows)
+
+
+def drop_older_than(database: Database, cutoff: str) -> None:
+    """Drop up to a page of old results, but never one that is still to be sent."""
+    database.execute(
+        "DELETE FROM results WHERE classified_at < ? AND position IN ("
+        "  SELECT position FROM results WHERE position NOT IN (SELECT position FROM outbox)"
+        "  AND position <= (SELECT max(position) FROM results) - ? ORDER BY position LIMIT ?)",
+        (cutoff, ALWAYS_KEPT, PAGE),
+    )
