@@ -1,0 +1,5 @@
+"""`python -m assayd`."""
+
+from assayd.cli.main import main
+
+main()
