@@ -10,10 +10,18 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def need(found, reason):
-    """Skip without `found`. CI installs everything, so there a skip is a failure."""
     if not found:
-        (pytest.fail if os.environ.get("ASSAYD_NO_SKIPS") else pytest.skip)(reason)
+        pytest.skip(reason)
     return found
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs everything, so there a skip is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("ASSAYD_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"No skip is allowed: {report.longrepr}"
+    return report
 
 
 @pytest.fixture(scope="session")

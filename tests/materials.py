@@ -64,5 +64,5 @@ def run_json(*words, **options):
 
 def train(path, *options, x=AXIS, **data):
     table = write_table(path.with_suffix(".csv"), labelled(x=x, **data), x)
-    run("train", table, "--out", path, *options)
+    run("train", table, "--out", path, "--x-unit", "cm-1", "--y-kind", "absorbance", *options)
     return path
