@@ -17,7 +17,7 @@ def band(centre, x=AXIS, width=250):
     return np.exp(-(((x - centre) / width) ** 2))
 
 
-def spectrum(label, rng, x=AXIS, spread=0.5):
+def spectrum(label, rng, x=AXIS, spread=0.3):
     """Absorbance. The default spread gives a sample that any sound model identifies."""
     heights = 0.1 * rng.normal(1, 0.1 * spread, len(PEAKS))
     heights[list(PEAKS).index(label)] += 0.2

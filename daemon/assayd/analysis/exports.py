@@ -1,6 +1,7 @@
 """From the bytes of exported files to results."""
 
 from collections.abc import Container, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -9,7 +10,8 @@ from msgspec.structs import asdict
 
 from assayd.analysis.analyse import analyse, refusal
 from assayd.analysis.backgrounds import Background, Backgrounds, Stamp, mean_spectrum
-from assayd.analysis.preparation import Measurement
+from assayd.analysis.preparation import Measurement, Target, UnusableError, prepare
+from assayd.arrays import Floats
 from assayd.errors import FormatError
 from assayd.formats import read_bytes
 from assayd.models.model import Model
@@ -105,6 +107,16 @@ class Source:
             )
             for entry, stamp in zip(entries, stamps, strict=True)
         ]
+
+    def spectrum_of(self, model: Model, entries: Sequence[Entry], identity: str) -> Floats | None:
+        """The values that the model was given for the entry with this id, if it got that far."""
+        target = Target(model.axis, model.manifest.signal, model.typical)
+        for entry in entries:
+            if entry.id == identity and entry.spectrum:
+                paired = self.backgrounds.paired_with(entry.export.stamp(entry.spectrum))
+                with suppress(UnusableError):
+                    return prepare(Measurement(entry.spectrum, paired), target, self.rules).values
+        return None
 
     def _id(self, export: Export, index: int, values: bytes) -> str:
         """The same for the same measurement, whichever model classifies it and whenever."""

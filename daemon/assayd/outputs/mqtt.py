@@ -4,7 +4,6 @@ import sqlite3
 import threading
 import time
 from collections import Counter
-from collections.abc import Sequence
 from contextlib import suppress
 
 import msgspec
@@ -16,7 +15,7 @@ from assayd.config import Config
 from assayd.errors import RefusedError
 from assayd.health import Health, Reason, State, Status
 from assayd.outputs.broker import Connection, Message, read_password, tls_context
-from assayd.result import Result
+from assayd.outputs.output import Stored
 from assayd.store import results as result_log
 from assayd.store.database import Database
 from assayd.store.outbox import Outbox, Unsent
@@ -56,9 +55,9 @@ class MqttOutput:
         self._thread = threading.Thread(target=self._run, name="mqtt", daemon=True)
         self._thread.start()
 
-    def results_stored(self, instrument: str, results: Sequence[Result]) -> None:
+    def results_stored(self, stored: Stored) -> None:
         with self._lock:
-            self._latest_due.add(instrument)
+            self._latest_due.add(stored.instrument)
             self._send()
 
     def health_changed(self, health: Health) -> None:

@@ -7,6 +7,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from queue import Empty, SimpleQueue
 
 import msgspec
@@ -17,6 +18,7 @@ from assayd.config import Config
 from assayd.errors import ConfigurationError
 from assayd.health import LastResult, Reason, State
 from assayd.models.model import Model
+from assayd.outputs.output import Stored
 from assayd.result import Result, Verdict
 from assayd.station.collector import Collected, Collector
 from assayd.station.intake import Hint, Intake, Waiting
@@ -44,7 +46,7 @@ class Instrument:
         name: str,
         database: Database,
         run: Run,
-        on_results: Callable[[str, Sequence[Result]], None],
+        on_results: Callable[[Stored], None],
     ) -> None:
         self.name, self.settings = name, config.instruments[name]
         self._database, self._epoch, self._on_results = database, run.epoch, on_results
@@ -137,18 +139,20 @@ class Instrument:
                 if full or not (file := self.intake.take(time.monotonic())):
                     break
                 taken.append(file)
-            results = self._store(model, batch) if batch else []
+            if not batch:
+                return
+            stored = self._store(model, batch)
         except sqlite3.Error:
             for file in taken:
                 self.intake.again(file)
             raise
-        if results:
-            self._on_results(self.name, results)
+        if stored.results:
+            self._on_results(stored)
         for each in batch:
             self.intake.done(each.file)
-        self._take_note(batch, results)
+        self._take_note(batch, stored.results)
 
-    def _store(self, model: Model, batch: list[Collected]) -> list[Result]:
+    def _store(self, model: Model, batch: list[Collected]) -> Stored:
         """A file's results, and the mark that it is done, are one transaction."""
         source = self._source.current()
         samples = []
@@ -182,9 +186,10 @@ class Instrument:
                 self._collector.usual_axes.learn(entry.spectrum.x)
         with self._database.transaction():
             self._ledger.put(done)
-            return result_log.append(self._database, self.name, results)
+            results = result_log.append(self._database, self.name, results)
+        return Stored(self.name, model, results, partial(source.spectrum_of, model, entries))
 
-    def _take_note(self, batch: list[Collected], results: list[Result]) -> None:
+    def _take_note(self, batch: list[Collected], results: Sequence[Result]) -> None:
         for each in batch:
             self.lookout.note_recent(each.file.path, is_background=False)
         for result in results:

@@ -2,15 +2,15 @@
 
 import sqlite3
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 
 from assayd.config import Config
 from assayd.errors import ConfigurationError, RefusedError
 from assayd.health import Reason
-from assayd.outputs.output import Output
+from assayd.outputs.output import Output, Stored
 from assayd.outputs.registry import open_outputs
-from assayd.result import Result, timestamp
+from assayd.result import timestamp
 from assayd.station.instrument import Instrument
 from assayd.station.loop import Loop
 from assayd.station.reporter import Reporter
@@ -108,9 +108,9 @@ class Station:
         for output in outputs:
             output.close()
 
-    def _on_results(self, instrument: str, results: Sequence[Result]) -> None:
+    def _on_results(self, stored: Stored) -> None:
         for output in self._outputs:
-            output.results_stored(instrument, results)
+            output.results_stored(stored)
 
     def _keep_house(self) -> None:
         try:
