@@ -93,17 +93,19 @@ def lasso() -> None:
     spectra, _ = synthetic(130, 4193, width=0.001)
     spectra /= np.linalg.norm(spectra, axis=1, keepdims=True)
     atoms, samples, penalty = spectra[:100], spectra[100:], 0.001
-    gram, columns, each = atoms @ atoms.T, np.asfortranarray(atoms.T), penalty / atoms.shape[1]
+    # scikit-learn divides the misfit by the number of points, which this scale undoes.
+    gram, scale = atoms @ atoms.T, np.sqrt(atoms.shape[1])
+    columns, scaled_gram = np.asfortranarray(scale * atoms.T), scale**2 * gram
     lars = {"method": "lasso", "return_path": False}
     solvers: dict[str, Callable[[Floats], Floats]] = {
         "assayd": lambda y: solve_lasso(gram, atoms @ y, [Stop(penalty, 0)])[0],
         "lars_path_gram": lambda y: lars_path_gram(
             atoms @ y, gram, n_samples=1, alpha_min=penalty, **lars
         )[2],
-        "lars_path": lambda y: lars_path(columns, y, alpha_min=each, **lars)[2],
+        "lars_path": lambda y: lars_path(columns, scale * y, alpha_min=penalty, **lars)[2],
         "coordinate descent": lambda y: lasso_path(
-            columns, y, alphas=[each], precompute=gram, Xy=atoms @ y, tol=1e-10,
-            max_iter=10**6, check_input=False,
+            columns, scale * y, alphas=[penalty], precompute=scaled_gram, tol=1e-10,
+            Xy=scale**2 * (atoms @ y), max_iter=10**6, check_input=False,
         )[1][:, 0],
     }  # fmt: skip
     ours, fast = np.array(list(map(solvers["assayd"], samples))), 0.0

@@ -39,8 +39,11 @@ class Partition:
 
     @cached_property
     def folds(self) -> list[Mask]:
+        return self.dealt(FOLDS)
+
+    def dealt(self, most: int) -> list[Mask]:
         """Whole groups, dealt out in turn so that every fold gets its share of each class."""
-        count = min(FOLDS, len(self.members))
+        count = min(most, len(self.members))
         fold_of_row = np.empty(len(self.groups), int)
         for turn, rows in enumerate(self.members):
             fold_of_row[rows] = turn % count

@@ -123,7 +123,7 @@ def _atoms(vectors: Floats) -> Floats:
     """Rounded as the model file will hold them."""
     if 4 * len(vectors) * max(vectors.shape) > 0.9 * MOST_SERVING_BYTES:
         raise RefusedError(
-            f"An lrsc model holds every training spectrum, and {len(vectors)} of {vectors.shape[1]} "
+            f"An lrsc model holds every spectrum, and {len(vectors)} of {vectors.shape[1]} "
             "channels are too many to serve; use fewer, --noise-floor, or --method auto."
         )
     return vectors.astype(np.float32).astype(float)

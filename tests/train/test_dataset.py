@@ -1,0 +1,127 @@
+import os
+
+import numpy as np
+import pytest
+from scipy.stats import f
+from sklearn.decomposition import PCA
+
+from assayd.rules import FileRules
+from assayd_train.dataset.dataset import read_dataset
+from assayd_train.dataset.grouping import group_spectra
+from assayd_train.dataset.screening import find_outliers
+from assayd_train.validation import Partition
+from tests import materials
+from tests.train.cases import rocks
+
+ROWS = materials.labelled(4)
+
+
+def write(path, y, x=materials.AXIS, minute=0):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(materials.two_columns(y, x))
+    os.utime(path, (1.8e9 + 60 * minute,) * 2)
+
+
+def together(groups):
+    return sorted(np.flatnonzero(groups == group).tolist() for group in set(groups))
+
+
+def assert_holds_rows(dataset, order=range(12)):
+    assert [dataset.classes[own] for own in dataset.partition.classes] == [
+        ROWS[at][0] for at in order
+    ]
+    np.testing.assert_allclose(dataset.spectra, [ROWS[at][1] for at in order], atol=1e-6)
+
+
+BY_CLASS = [at for own in range(3) for at in range(own, 12, 3)]
+
+
+def test_wide_table_with_groups_and_folds(tmp_path):
+    rows = [(label, f"{label}{at // 6}", str(at % 2), y) for at, (label, y) in enumerate(ROWS)]
+    table = materials.write_table(tmp_path / "t.csv", rows, columns=("label", "group", "fold"))
+    assert_holds_rows(dataset := read_dataset(table, FileRules()))
+    assert together(dataset.partition.groups) == [[0, 3], [1, 4], [2, 5], [6, 9], [7, 10], [8, 11]]
+    assert [origin.fold for origin in dataset.origins] == ["0", "1"] * 6
+    assert not dataset.ungrouped
+
+
+@pytest.mark.parametrize(
+    ("name", "pattern"), [("{lot}/{at:02}", None), ("{at:02} {lot}", r" (\w+)")]
+)
+def test_folder_groups_by_subfolder_or_pattern_whichever_way_the_axis_runs(tmp_path, name, pattern):
+    for at, (label, y) in enumerate(ROWS):
+        file = name.format(lot=f"{label}{at // 6}", at=at) + ".csv"
+        way = slice(None, None, -1 if at == 5 else 1)
+        write(tmp_path / label / file, y[way], materials.AXIS[way])
+    (tmp_path / "shale" / ".DS_Store").write_bytes(b"\0")
+    assert_holds_rows(dataset := read_dataset(tmp_path, FileRules(), pattern), BY_CLASS)
+    assert together(dataset.partition.groups) == [[at, at + 1] for at in range(0, 12, 2)]
+
+
+def test_folder_of_single_beams_uses_the_background_before_each_sample(tmp_path):
+    for at, (label, y) in enumerate(ROWS):
+        lamp = materials.LAMP * (1 + at // 6)
+        write(tmp_path / f"background {at // 6}.csv", lamp, minute=at // 6 * 60)
+        write(tmp_path / label / f"{at:02}.csv", lamp * 10**-y, minute=at // 6 * 60 + 55)
+    assert_holds_rows(dataset := read_dataset(tmp_path, FileRules()), BY_CLASS)
+    assert (dataset.signal.correction, dataset.signal.quantity.kind) == ("ratio", "absorbance")
+
+
+def test_manifest_names_files_groups_and_backgrounds(tmp_path):
+    lines = ["file,label,group,background"]
+    for at, (label, y) in enumerate(ROWS):
+        lamp = materials.LAMP * (1 + at % 2)
+        write(tmp_path / f"lamp{at % 2}.csv", lamp)
+        write(tmp_path / "raw" / f"{at}.csv", lamp * 10**-y)
+        lines.append(f"raw\\{at}.csv,{label},{label}{at // 6},lamp{at % 2}.csv")
+    (tmp_path / "list.csv").write_text("\n".join(lines))
+    assert_holds_rows(dataset := read_dataset(tmp_path / "list.csv", FileRules()))
+    assert len(dataset.partition.members) == 6
+
+
+def test_groups_shots_and_copies_chain_together():
+    given = ["a", "a", None, None, None, None, "b", "c"]
+    files = ["0", "1", "1", "3", "4", "5", "6", "7"]
+    groups, ungrouped = group_spectra(
+        list("xxxxxyyy"), given, files, np.array([0, 1, 2, 2, 4, 5, 6, 7])
+    )
+    assert together(groups) == [[0, 1, 2, 3], [4], [5], [6], [7]]
+    assert not ungrouped
+
+
+def test_class_that_is_one_group_is_split_and_named():
+    groups, ungrouped = group_spectra(list("xxyyyy"), "aabbcc", "012345", np.arange(6))
+    assert (together(groups), ungrouped) == ([[0], [1], [2, 3], [4, 5]], {"x"})
+
+
+def test_folds_keep_groups_whole_and_cover_every_spectrum_once():
+    _, partition = rocks(30)
+    assert (np.sum(partition.folds, axis=0) == 1).all()
+    for fold in partition.folds:
+        assert not set(partition.groups[fold]) & set(partition.groups[~fold])
+        assert set(partition.classes[fold]) == {0, 1, 2}
+
+
+@pytest.mark.parametrize(("far", "dropped"), [(3.6, [20]), (3.5, [])])
+def test_distance_rule_drops_beyond_three_times_the_mean_distance(far, dropped):
+    # Twenty at 1, one at `far`, two at `far / 2`: far = 3 (20 + 2 far) / 23 at 3.53.
+    offsets = np.vstack(
+        [np.eye(10, 11), -np.eye(10, 11), np.outer([1, -0.5, -0.5], far * np.eye(11)[10])]
+    )
+    partition = Partition(np.zeros(23, int), np.arange(23), 1)
+    assert list(find_outliers(np.arange(11) + offsets, partition, "distance")) == dropped
+
+
+def test_hotelling_finds_what_distance_misses_and_matches_the_textbook():
+    rng, count = np.random.default_rng(0), 300
+    scores = rng.normal(size=(count, 2)) * [3, 1]
+    scores[17] = 0, 5.5  # near the mean, but far out along the narrow axis
+    spectra = scores @ np.eye(2, 20) + np.arange(20)
+    partition = Partition(np.zeros(count, int), np.arange(count), 1)
+    t2 = np.sum(PCA(2, whiten=True).fit_transform(spectra) ** 2, axis=1)
+    ratio = 2 / (count - 3) * f.ppf(0.99, 2, count - 3)
+    wanted = np.flatnonzero(t2 > (count - 1) ** 2 / count * ratio / (1 + ratio)).tolist()
+    assert list(find_outliers(spectra, partition, "hotelling")) == wanted
+    assert 17 in wanted
+    assert 17 not in find_outliers(spectra, partition, "distance")
+    assert not find_outliers(spectra, partition, "none")
