@@ -61,7 +61,7 @@ def on_cluster(scheduler: str | None) -> Iterator[None]:
     from joblib import parallel_config
 
     try:
-        client = Client(scheduler, timeout=CONNECT_SECONDS)
+        client = Client(scheduler, timeout=CONNECT_SECONDS)  # type: ignore[no-untyped-call]
     except ValueError:
         raise ConfigurationError(
             f'--scheduler "{scheduler}" is no Dask address; write it as tcp://HOST:PORT.'

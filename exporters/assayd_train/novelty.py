@@ -24,6 +24,7 @@ SPREAD_PRIOR, LIMIT_PRIOR = 2, 5
 class Novelty:
     spec: NoveltySpec
     shapes: ClassShapes
+    distances: Floats  # [spectra]: the left-out spectral distances; NaN where none was taken
 
 
 def fit_novelty(
@@ -32,25 +33,33 @@ def fit_novelty(
     left_out: Floats,
     false_alarm_rate: float,
     rng: np.random.Generator,
+    known: Floats | None = None,
 ) -> Novelty:
-    """`left_out` holds the class scores of each spectrum from a model that never saw its group."""
+    """`left_out` holds the class scores of each spectrum from a model that never saw its group.
+
+    `known` holds the `distances` of the first spectra, where an update carries them over.
+    """
+    every, first = np.full(len(spectra), np.nan), 0
+    if known is not None:
+        every[: (first := len(known))] = known
     rows = partition.sample(MOST_SPECTRA, rng)
     partition, left_out = partition.take(rows), left_out[rows]
     view = novelty_view(spectra.shape[1])
     viewed = apply_steps(view, spectra[rows])
     # A new sample is measured against its best match, right or wrong, so these are too.
     best = left_out.argmax(axis=1)
-    spectral = np.full(len(rows), np.nan)
-    for fold in partition.folds:
+    spectral, new = every[rows], rows >= first
+    for fold in [np.isin(partition.groups, partition.groups[new])] if first else partition.folds:
         rest = partition.take(~fold)
-        held = fold & np.isin(best, rest.classes)
+        held = fold & new & np.isin(best, rest.classes)
         spectral[held] = fit_shapes(viewed[~fold], rest).distances(viewed[held], best[held])
+    every[rows] = spectral
     distances = {SPECTRAL_DISTANCE: spectral}
     if partition.class_count > 1:
         distances[SCORE_DISTANCE] = score_distances(left_out)
     limits = fit_limits(distances, best, partition.class_count, false_alarm_rate)
     spec = NoveltySpec(view=view, false_alarm_rate=false_alarm_rate, limits=limits)
-    return Novelty(spec, fit_shapes(viewed, partition))
+    return Novelty(spec, fit_shapes(viewed, partition), every)
 
 
 def novelty_view(points: int) -> tuple[Step, ...]:

@@ -47,12 +47,22 @@ class Settings:
     options: Options = field(default_factory=Options)
 
 
+@dataclass(frozen=True, eq=False)
+class LeftOut:
+    """What the spectra that were not dropped gave without their group. It sets gain and limits."""
+
+    scores: Floats  # [spectra, classes]
+    distances: Floats  # [spectra]
+    validated: int  # the number of spectra when all were last left out in turn
+
+
 @dataclass(frozen=True)
 class Trained:
     model: Model  # scores in float64: the reference for the export
     fit: Fit | None  # None with one class
     dataset: Dataset  # with the outliers
     outliers: Mapping[int, str]
+    left_out: LeftOut
 
 
 def train_model(whole: Dataset, settings: Settings, progress: Progress = silent) -> Trained:
@@ -83,6 +93,7 @@ def complete(
     settings: Settings,
     rng: Generator,
     parent: str | None = None,
+    carried: LeftOut | None = None,
 ) -> Trained:
     """Calibrate a fit and set its limits. Every method, and every update, ends here."""
     dataset = whole.without(outliers)
@@ -90,7 +101,8 @@ def complete(
     left_out = fit.left_out if fit else partition.targets
     gain = fit_gain(left_out, partition.targets) if fit else 1.0
     spec, scorer, arrays = _scorer(fit, gain, dataset)
-    novelty = fit_novelty(spectra, partition, left_out, settings.false_alarm_rate, rng)
+    known = carried.distances if carried else None
+    novelty = fit_novelty(spectra, partition, left_out, settings.false_alarm_rate, rng, known)
 
     # New samples will have their outliers too, so the accuracy counts them.
     guesses = np.empty(len(whole.spectra), int)
@@ -130,7 +142,8 @@ def complete(
     arrays |= {AXIS: dataset.axis, TYPICAL: np.array([spectra.mean(axis=0), spectra.std(axis=0)])}
     for each in fields(novelty.shapes):
         arrays[NOVELTY + each.name] = getattr(novelty.shapes, each.name)
-    return Trained(Model(manifest, arrays, scorer), fit, whole, outliers)
+    record = LeftOut(left_out, novelty.distances, carried.validated if carried else len(spectra))
+    return Trained(Model(manifest, arrays, scorer), fit, whole, outliers, record)
 
 
 def _scorer(

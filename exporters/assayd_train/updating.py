@@ -26,7 +26,11 @@ from assayd_train.network.layers import Enhance
 from assayd_train.network.member import Network
 from assayd_train.network.nodes import Chain
 from assayd_train.progress import Progress, silent
-from assayd_train.training import Settings, Trained, complete, screened
+from assayd_train.training import LeftOut, Settings, Trained, complete, screened
+
+# While the spectra have grown by no more than this share, the old ones keep their left-out scores
+# and distances. A validation by ten folds departs from the model by twice as much.
+MOST_CARRIED_GROWTH = 0.05
 
 
 def update_model(
@@ -54,10 +58,11 @@ def update_model(
         classifier = widened(classifier, dataset.spectra, more_nodes, rng)
         key = "N3" if "N3" in parameters else "added nodes"
         parameters[key] = int(parameters.get(key, 0)) + more_nodes
+    carried = stored.left_out if _is_small(stored, dataset) and not more_nodes else None
     if classifier:
-        fit = _corrected(
-            method.refit(classifier, dataset.spectra, dataset.partition), stored, whole
-        )
+        first = len(carried.scores) if carried else 0
+        fit = method.refit(classifier, dataset.spectra, dataset.partition, first)
+        fit = _with_old_scores(fit, stored, dataset, carried)
         fit = replace(
             fit,
             parameters=parameters,
@@ -75,7 +80,7 @@ def update_model(
         false_alarm_rate=manifest.novelty.false_alarm_rate,
         screening=record.screening,
     )
-    return complete(fit, whole, outliers, settings, rng, parent=stored.sha256)
+    return complete(fit, whole, outliers, settings, rng, stored.sha256, carried)
 
 
 def widened(network: Network, spectra: Floats, count: int, rng: Generator) -> Network:
@@ -105,11 +110,29 @@ def _with_examples(stored: Stored, examples: Sequence[Example], rules: FileRules
     return whole
 
 
-def _corrected(fit: Fit, stored: Stored, whole: Dataset) -> Fit:
-    """The old spectra helped to choose the nodes, so their left-out scores keep the correction."""
-    if stored.correction is None:
-        return fit
-    correction = np.zeros_like(fit.left_out)
-    columns = [whole.classes.index(label) for label in stored.manifest.classes]
-    correction[: len(stored.correction), columns] = stored.correction
-    return replace(fit, left_out=fit.left_out + correction, correction=correction)
+def _is_small(stored: Stored, dataset: Dataset) -> bool:
+    groups, known = dataset.partition.groups, len(stored.left_out.scores)
+    touched = np.count_nonzero(np.isin(groups, groups[known:]))
+    growth = (known + touched) / stored.left_out.validated - 1
+    # A new spectrum can tie two old groups together, and then their old answers no longer hold.
+    regrouped = len(set(groups[:known].tolist())) != len(
+        stored.dataset.without(stored.outliers).partition.members
+    )
+    return (
+        dataset.classes == stored.manifest.classes
+        and not regrouped
+        and growth <= MOST_CARRIED_GROWTH
+    )
+
+
+def _with_old_scores(fit: Fit, stored: Stored, dataset: Dataset, carried: LeftOut | None) -> Fit:
+    correction = None
+    if stored.correction is not None:
+        correction = np.zeros_like(dataset.partition.targets)
+        columns = [dataset.classes.index(label) for label in stored.manifest.classes]
+        correction[: len(stored.correction), columns] = stored.correction
+    if carried:
+        left_out = np.vstack([carried.scores, fit.left_out])
+    else:  # the old spectra helped to choose the nodes, so their scores keep the correction
+        left_out = fit.left_out if correction is None else fit.left_out + correction
+    return replace(fit, left_out=left_out, correction=correction)

@@ -164,7 +164,8 @@ from assayd.cli.main import assayd
 from assayd_train.methods import lrsc
 lrsc.PROCESSES_FROM = 0
 for method in ("lrsc", "auto", "bl"):
-    assayd(["train", {str(table)!r}, "--out", {str(out)!r}, "--method", method], standalone_mode=False)
+    words = ["train", {str(table)!r}, "--out", {str(out)!r}, "--method", method]
+    assayd(words, standalone_mode=False)
 assayd(["update", {str(out)!r}, "--enhancement-nodes", "5", "--out", {str(out)!r}])
 """
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)

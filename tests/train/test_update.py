@@ -87,6 +87,34 @@ def test_updated_lrsc_equals_one_trained_on_everything(folder):
     )
 
 
+@pytest.mark.parametrize("method", ["bl", "lrsc"])
+def test_small_updates_leave_out_only_the_new_spectra_until_they_add_up(folder, method):
+    rows = materials.labelled(22, seed=3)
+    fixed = ("--view", "snv", "--lambda", 0.01, "--tolerance", 0) if method == "lrsc" else ()
+    train("--method", method, *fixed, data=materials.write_table(folder / "a.csv", rows[:60]))
+    before = read_stored(folder / "old.assay").left_out
+    mislabelled = ("shale", rows[61][1])
+    small = materials.write_table(folder / "b.csv", [rows[60], mislabelled])
+    (facts,) = call_json("update", "old.assay", small, "--out", "new.assay")
+    after = read_stored(folder / "new.assay").left_out
+    assert np.array_equal(after.scores[:60], before.scores)
+    assert np.array_equal(after.distances[:60], before.distances)
+    assert after.scores[60:].argmax(axis=1).tolist() == [0, 1]
+    assert facts["left_out_accuracy"] == 61 / 62
+    # Measured against shapes that had seen them, their distances would be far smaller.
+    np.testing.assert_allclose(after.distances[60:], np.median(before.distances), rtol=0.5)
+    call(
+        "update",
+        "new.assay",
+        materials.write_table(folder / "c.csv", rows[63:]),
+        "--out",
+        "new.assay",
+    )
+    again = read_stored(folder / "new.assay").left_out
+    assert again.validated == 65
+    assert not np.array_equal(again.scores[:60], before.scores)
+
+
 def test_model_of_one_class_learns_a_second(folder):
     train(data=materials.write_table(folder / "one.csv", OLD[::2]))
     assert labels("old.assay") == [None, "granite", None]

@@ -7,6 +7,7 @@ Each setting is tried on each view, by grouped validation within the training pa
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import product
 from typing import Any, TypeAlias
 
@@ -78,15 +79,20 @@ def svm(known: Floats, classes: Integers, new: Floats, seed: int) -> Trials:
             yield f"width {width}, C {cost}", _predicts(machine, within, classes, across)
 
 
-def random_forest(known: Floats, classes: Integers, new: Floats, seed: int) -> Trials:
-    forest = RandomForestClassifier(500, random_state=seed)
+def random_forest(
+    known: Floats, classes: Integers, new: Floats, seed: int, trees: int = 500
+) -> Trials:
+    forest = RandomForestClassifier(trees, random_state=seed)
     yield "500 trees", _predicts(forest, known, classes, new)
 
 
 def knn(known: Floats, classes: Integers, new: Floats, seed: int) -> Trials:
     known, new = _components(known, new)
     for count in (1, 3, 5, 9, 15):
-        voters = KNeighborsClassifier(min(count, len(known)), weights="distance")
+        # The default search starts threads, which cost more than they gain on so few spectra.
+        voters = KNeighborsClassifier(
+            min(count, len(known)), weights="distance", algorithm="ball_tree"
+        )
         yield f"{count} neighbours", _predicts(voters, known, classes, new)
 
 
@@ -121,6 +127,8 @@ PEERS: dict[str, Peer] = {
     "bpnn": back_propagation,
     "rbfnn": rbf_network,
 }
+# A tenth of the trees ranks the views well enough.
+IN_TUNING: dict[str, Peer] = PEERS | {"random-forest": partial(random_forest, trees=50)}
 
 
 class PeerClassifier(SpectrumClassifier):
@@ -160,7 +168,7 @@ class PeerClassifier(SpectrumClassifier):
             return {only: np.full(len(new), present[0])} if only else {}
         # A poor setting fails to converge and then loses, which is all that it needs to say.
         with warnings.catch_warnings(action="ignore"):
-            trials = PEERS[self.peer](known, classes, new, self._seed)
+            trials = (PEERS if only else IN_TUNING)[self.peer](known, classes, new, self._seed)
             return {name: present[predict()] for name, predict in trials if only in (None, name)}
 
 

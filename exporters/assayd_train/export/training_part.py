@@ -18,10 +18,11 @@ from assayd_train.dataset.dataset import Dataset, Origin, labelled
 from assayd_train.methods.fit import Classifier
 from assayd_train.network.layers import Layer
 from assayd_train.network.member import Member, Network
-from assayd_train.training import Trained
+from assayd_train.training import LeftOut, Trained
 
 INDEX = TRAINING + "index.json"
 SPECTRA, QUALITY, CORRECTION = (TRAINING + name for name in ("spectra", "quality", "correction"))
+SCORES, DISTANCES = TRAINING + "left_out/scores", TRAINING + "left_out/distances"
 LAYERS = {kind.__name__: kind for kind in get_args(Layer)}
 
 
@@ -34,6 +35,7 @@ class _Layer(msgspec.Struct):
 class _Index(msgspec.Struct):
     origins: list[Origin]
     outliers: dict[int, str]
+    validated: int
     layers: list[_Layer]
     members: list[tuple[str, list[int]]]  # the name, and the layers with the readout last
 
@@ -46,17 +48,19 @@ class Stored:
     dataset: Dataset  # with the outliers
     outliers: dict[int, str]
     classifier: Classifier | None
+    left_out: LeftOut
     correction: Floats | None
 
 
 def pack(trained: Trained) -> tuple[bytes, dict[str, NDArray[Any]]]:
     """The index, and the arrays by name."""
-    dataset, fit = trained.dataset, trained.fit
+    dataset, fit, left_out = trained.dataset, trained.fit, trained.left_out
     arrays = {SPECTRA: dataset.spectra.astype(np.float32), QUALITY: dataset.quality}
+    arrays |= {SCORES: left_out.scores, DISTANCES: left_out.distances}
     if fit and fit.correction is not None:
         arrays[CORRECTION] = fit.correction
     members = fit.classifier.members if fit and isinstance(fit.classifier, Network) else ()
-    index = _Index(list(dataset.origins), dict(trained.outliers), [], [])
+    index = _Index(list(dataset.origins), dict(trained.outliers), left_out.validated, [], [])
     numbers: dict[Layer, int] = {}  # members share their leading layers
     for member in members:
         path = (*member.layers, member.readout)
@@ -101,5 +105,6 @@ def read_stored(path: Path) -> Stored:
             labelled(arrays[AXIS], manifest.signal, spectra, arrays[QUALITY], index.origins),
             index.outliers,
             classifier,
+            LeftOut(arrays[SCORES], arrays[DISTANCES], index.validated),
             arrays.get(CORRECTION),
         )

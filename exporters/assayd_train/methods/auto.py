@@ -58,9 +58,10 @@ def fit_auto(
     return replace(fit, left_out=left_out, correction=left_out - fit.left_out)
 
 
-def refit_auto(network: Network, spectra: Floats, partition: Partition) -> Fit:
+def refit_auto(network: Network, spectra: Floats, partition: Partition, first: int) -> Fit:
     """The same members, with the output layers for these spectra."""
-    return _fit_members(network.members, spectra, partition)
+    fit = _fit_members(network.members, spectra, partition)
+    return replace(fit, left_out=fit.left_out[first:])
 
 
 def _fit_members(

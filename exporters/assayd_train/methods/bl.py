@@ -27,9 +27,10 @@ def fit_bl(
     return replace(_fit_output(nodes, partition), parameters=size)
 
 
-def refit_bl(network: Network, spectra: Floats, partition: Partition) -> Fit:
+def refit_bl(network: Network, spectra: Floats, partition: Partition, first: int) -> Fit:
     """The same nodes, with the output layer for these spectra."""
-    return _fit_output(Chain((), spectra).then(*network.members[0].layers), partition)
+    fit = _fit_output(Chain((), spectra).then(*network.members[0].layers), partition)
+    return replace(fit, left_out=fit.left_out[first:])
 
 
 def _fit_output(nodes: Chain, partition: Partition) -> Fit:

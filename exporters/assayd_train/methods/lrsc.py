@@ -16,13 +16,14 @@ from assayd_train.calibration import calibrated_misses
 from assayd_train.fan_out import fan_out
 from assayd_train.methods.fit import Fit, Options
 from assayd_train.methods.views import VIEWS, fitting, margin
-from assayd_train.progress import Progress
+from assayd_train.progress import Progress, silent
 from assayd_train.validation import Partition
 
 PENALTIES = (0.1, 0.01, 0.001, 0.0001)
 TOLERANCES = (0.0, 0.001, 0.01, 0.1)
 SEARCHED_VIEWS = ("raw", "snv", "slope-21", "curvature-11", "snv-slope-7", "snv-curvature-21")
 SEARCH_SPECTRA = 250  # so many are classified at each point of the grid, against all the others
+PARTS = 8
 PROCESSES_FROM = 120  # spectra; with fewer, the search is over before a process has started
 
 
@@ -51,8 +52,8 @@ def fit_lrsc(
     dictionary = _dictionary(spectra, partition, kept, views[view], stops[stop])
     left_out = np.empty_like(partition.targets)
     left_out[searched] = scores[view, stop]
-    if len(rest := np.setdiff1d(np.arange(len(spectra)), searched)):
-        left_out[rest] = left_out_scores(dictionary, partition, [dictionary.stop], rest)[0]
+    rest = np.setdiff1d(np.arange(len(spectra)), searched)
+    left_out[rest] = _left_out(dictionary, partition, rest, progress)
     return Fit(
         dictionary,
         left_out,
@@ -62,7 +63,7 @@ def fit_lrsc(
     )
 
 
-def refit_lrsc(dictionary: Dictionary, spectra: Floats, partition: Partition) -> Fit:
+def refit_lrsc(dictionary: Dictionary, spectra: Floats, partition: Partition, first: int) -> Fit:
     """The same view, channels, lambda and T, with these spectra as the atoms."""
     dictionary = replace(
         dictionary,
@@ -70,8 +71,8 @@ def refit_lrsc(dictionary: Dictionary, spectra: Floats, partition: Partition) ->
         classes=partition.classes,
         class_count=partition.class_count,
     )
-    rows = np.arange(len(spectra))
-    return Fit(dictionary, left_out_scores(dictionary, partition, [dictionary.stop], rows)[0])
+    rows = np.arange(first, len(spectra))
+    return Fit(dictionary, _left_out(dictionary, partition, rows, silent))
 
 
 def grid(options: Options) -> list[Stop]:
@@ -93,10 +94,21 @@ def left_out_scores(
 ) -> Floats:
     """`[stops, rows, classes]`: the scores of these atoms, each explained without its group."""
     groups = partition.groups
-    residuals = [
-        dictionary.represent(dictionary.gram[row], stops, groups == groups[row])[1] for row in rows
-    ]
-    return 1 - np.stack(residuals, axis=1)
+    residuals = np.empty((len(stops), len(rows), partition.class_count))
+    for turn, row in enumerate(rows):
+        barred = groups == groups[row]
+        residuals[:, turn] = dictionary.represent(dictionary.gram[row], stops, barred)[1]
+    return 1 - residuals
+
+
+def _left_out(
+    dictionary: Dictionary, partition: Partition, rows: Integers, progress: Progress
+) -> Floats:
+    score = partial(left_out_scores, dictionary, partition, [dictionary.stop])
+    if len(rows) <= SEARCH_SPECTRA:
+        return score(rows).squeeze(axis=0)
+    found = fan_out(score, np.array_split(rows, PARTS), "processes")
+    return np.hstack(list(progress(found, PARTS, "Leaving out each group"))).squeeze(axis=0)
 
 
 def _try_view(

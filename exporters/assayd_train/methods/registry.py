@@ -20,7 +20,8 @@ from assayd_train.validation import Partition
 class Method:
     fit: Callable[[Floats, Partition, Options, Generator, Progress], Fit]
     # Fits the classifier that `fit` made to other spectra, with its preprocessing and its nodes.
-    refit: Callable[[Any, Floats, Partition], Fit]
+    # Left-out scores are given for the spectra from the last argument on.
+    refit: Callable[[Any, Floats, Partition, int], Fit]
     options: tuple[str, ...] = ()  # the fields of `Options` that it reads
 
 

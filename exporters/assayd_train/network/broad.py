@@ -59,7 +59,8 @@ def _admm(inverses: Floats, starts: Floats) -> Floats:
         np.matmul(inverses, gap, out=v)
         v += u
         v += starts
-    return v - v.clip(-SPARSITY, SPARSITY)
+    weights: Floats = v - v.clip(-SPARSITY, SPARSITY)
+    return weights
 
 
 def enhancement(features: Floats, count: int, rng: Generator) -> Enhance:
@@ -88,7 +89,7 @@ def output_layer(nodes: Floats, partition: Partition) -> tuple[Dense, Floats]:
     """
     count, width = nodes.shape
     signs = 2 * partition.targets - 1
-    square = np.linalg.qr(nodes.T, mode="r").T if count < width else nodes
+    square = np.asarray(np.linalg.qr(nodes.T, mode="r")).T if count < width else nodes
     basis, singular, right = np.linalg.svd(square, full_matrices=False)
     shares = 1 / (singular**2 + PENALTY)
     if count <= width:
