@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from assayd.analysis.exports import Export, parse_export
+from assayd.analysis.exports import Export, hash_of, parse_export
 from assayd.errors import FormatError
-from assayd.formats import load_bytes
+from assayd.formats import load_bytes, read_records
 
 
 def printable(path: str) -> str:
@@ -19,8 +19,14 @@ def read_export(path: Path, shown_as: str | None = None) -> Export:
     try:
         modified = path.stat().st_mtime
         try:
-            return parse_export(file, load_bytes(path), modified)
+            return parse_export(file, data := load_bytes(path), modified, hash_of(data))
         except FormatError as too_large:
             return Export(file, modified, None, str(too_large))
     except OSError as error:
         raise FormatError(f"{file} cannot be opened ({error.strerror}); check the path.") from error
+
+
+def read_declarations(path: Path) -> dict[str, str]:
+    """The declared class by sample id, in lower case. A later row corrects an earlier one."""
+    rows = read_records(path, "sample_id", "label")
+    return {row["sample_id"].casefold(): row["label"] for row in rows if row["label"]}

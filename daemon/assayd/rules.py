@@ -1,6 +1,7 @@
 """What a site tells assayd about its files. Training, `classify` and the daemon share these."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
 
 from msgspec import Meta, Struct
@@ -21,6 +22,13 @@ class FileRules(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     dark_pattern: str = r"^[^a-z]*dark[^a-z]*(\.\w+)?$"
     background_pairing: Pairing = "time"
     background_max_age_minutes: Annotated[float, Meta(gt=0)] = 480.0
+    # Each finds a part of a name: its first bracket, or else all that it matches.
+    sample_pattern: str | None = None
+    declared_pattern: str | None = None
+    declared_table: Path | None = None  # columns sample_id and label, as a LIMS writes them
+    # A sample is complete after this many files, or when none has come for this long.
+    replicates: Annotated[int, Meta(ge=1)] | None = None
+    replicate_seconds: Annotated[float, Meta(gt=0, le=1e6)] = 60.0
 
     def __post_init__(self) -> None:
         for key in self.__struct_fields__:
@@ -29,6 +37,10 @@ class FileRules(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
                     re.compile(pattern)
                 except re.error as error:
                     raise ValueError(f"{key} is not a regular expression ({error})") from None
+        if self.replicates and not self.sample_pattern:
+            raise ValueError(
+                "replicates needs a sample_pattern, to tell which files belong together"
+            )
 
     def role_by_name(self, file: str) -> Role | None:
         name = file.rpartition("/")[2]
@@ -37,3 +49,8 @@ class FileRules(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         if self.background_pattern and re.search(self.background_pattern, name, re.IGNORECASE):
             return "background"
         return None
+
+
+def find_in(name: str, pattern: str | None) -> str | None:
+    found = re.search(pattern, name, re.IGNORECASE) if pattern else None
+    return (found[1 if found.re.groups else 0] or None) if found else None

@@ -132,7 +132,7 @@ def test_sample_takes_the_newest_earlier_background_also_after_a_restart(station
         light = lamp * 10 ** -materials.spectrum("granite", station.rng)
         return "cm-1,single beam\n" + materials.two_columns(light)
 
-    now, dim = time.time(), materials.LAMP * (0.3 + materials.band(5000))
+    now, dim = time.time(), materials.LAMP * (1 - 0.3 * materials.band(5000))
     station.export("too early.csv", text=beam(dim), modified=now - 500)
     station.export("background 1.csv", text=materials.two_columns(dim), modified=now - 400)
     station.export("first.csv", text=beam(dim), modified=now - 300)

@@ -2,15 +2,14 @@
 
 from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
-from msgspec.structs import replace
-
 from assayd.rules import FileRules, Role
-from assayd.spectrum import Contents, Spectrum
+from assayd.spectrum import Spectrum
+
+COMPARED_WITH = 3
 
 
 class Stamp(NamedTuple):
@@ -35,6 +34,7 @@ class Background:
 class Paired(NamedTuple):
     background: Background
     age_minutes: float | None  # None where the pairing does not go by time
+    earlier: Sequence[Background] = ()  # the last few before it, to judge it by
 
 
 class Backgrounds:
@@ -63,15 +63,9 @@ class Backgrounds:
             return Paired(known[0], None)  # copying a folder changes its times
         if earlier := bisect_left(known, sample, key=lambda background: background.stamp):
             newest = known[earlier - 1]
-            return Paired(newest, (sample.time - newest.stamp.time) / 60)
+            before = known[max(earlier - 1 - COMPARED_WITH, 0) : earlier - 1]
+            return Paired(newest, (sample.time - newest.stamp.time) / 60, before)
         return None
 
     def _key(self, role: Role, stamp: Stamp) -> tuple[Role, str]:
         return role, stamp.folder if self._by_folder else ""
-
-
-def mean_spectrum(contents: Contents) -> Spectrum:
-    """The shots of a background file, averaged."""
-    first = contents.spectra[0]
-    shots = [each.y for each in contents.spectra if np.array_equal(each.x, first.x)]
-    return replace(first, y=np.mean(shots, axis=0))

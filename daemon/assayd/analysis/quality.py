@@ -6,10 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from assayd.analysis.preparation import Prepared
+from assayd.analysis.flaws import clipped_points, noise_levels, spike_heights
+from assayd.analysis.measurement import Prepared
 from assayd.arrays import Floats
-
-NOISE_POINTS = 512  # enough to judge the noise by
 
 
 class Batch:
@@ -25,6 +24,11 @@ class Batch:
         deviations: Floats = np.sqrt(np.vecdot(centred, centred) / centred.shape[1])
         return deviations
 
+    @cached_property
+    def noise(self) -> Floats:
+        # The second term keeps it above zero where most of a spectrum is exactly zero.
+        return noise_levels(self.spectra) + 1e-5 * self.contrast
+
 
 @dataclass(frozen=True)
 class QualityCheck:
@@ -36,28 +40,6 @@ class QualityCheck:
 
     def passes(self, value: float, limit: float) -> bool:
         return value > limit if self.is_minimum else value <= limit
-
-
-def noise(batch: Batch) -> Floats:
-    """The upper quartile of how far points lie off the line through their neighbours."""
-    spectra = batch.spectra
-    stride = -(-spectra.shape[1] // NOISE_POINTS)
-    bends = np.abs(spectra[:, :-2:stride] - 2 * spectra[:, 1:-1:stride] + spectra[:, 2::stride])
-    rank = 3 * bends.shape[1] // 4
-    bends.partition(rank, axis=1)
-    # The second term keeps the measure above zero where most of a spectrum is exactly zero.
-    measure: Floats = bends[:, rank] / 2 + 1e-5 * batch.contrast
-    return measure
-
-
-def clipped_points(y: Floats) -> int:
-    """How many points form a flat top."""
-    top = y == y.max()
-    count = np.count_nonzero(top)
-    if 1 < count < len(y):
-        # Rounding makes ties too, but on the next level down just as often.
-        count -= 2 * np.count_nonzero(y == y[~top].max())
-    return max(int(count) - 1, 0)
 
 
 QUALITY_CHECKS = (
@@ -84,9 +66,15 @@ QUALITY_CHECKS = (
     ),
     QualityCheck(
         "noise",
-        noise,
+        lambda batch: batch.noise,
         lambda values: values.max() * 2.5,
         "The spectrum is far noisier than in training; check the lamp or laser, the optics and "
         "the number of scans, then measure again.",
+    ),
+    QualityCheck(
+        "spikes",
+        lambda batch: spike_heights(batch.spectra, 3 * batch.noise + 1e-3 * batch.contrast),
+        lambda values: max(values.max() * 2, 6),
+        "The spectrum has a spike, as from a cosmic ray or electrical interference; measure again.",
     ),
 )

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from assayd.analysis.preparation import describe_range
+from assayd.analysis.measurement import describe_range
 from assayd.cli.model_summary import model_facts, print_model
 from assayd.cli.printing import json_option, plain, print_json, print_table
 from assayd.formats import read_file

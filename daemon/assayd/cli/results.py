@@ -52,6 +52,7 @@ def _moment(text: str) -> str:
     type=click.IntRange(1, 10**12),
     help=f"Only the newest N.  [default: {TABLE_ROWS} in a table, else all]",
 )
+@click.option("--samples", is_flag=True, help="The combined results of samples, not of spectra.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV for a spreadsheet.")
 @click.option("--manifest", is_flag=True, help="Print a manifest to fill in and train on.")
 @click.option(
@@ -65,6 +66,7 @@ def results(
     config_file: Path,
     instrument: str | None,
     last: int | None,
+    samples: bool,
     as_csv: bool,
     manifest: bool,
     republish: int | None,
@@ -74,12 +76,19 @@ def results(
     """Show this station's stored results, oldest first."""
     if as_csv + manifest + as_json + (republish is not None) > 1:
         raise ConfigurationError("Give only one of --csv, --manifest, --json and --republish.")
+    if samples and manifest:
+        raise ConfigurationError("A manifest lists files; leave out --samples.")
     config = load_config(config_file)
     if instrument or republish is not None:
         instrument = config.instrument_named(instrument)
     if not (config.state_dir / FILE_NAME).exists():
         raise RefusedError(f"{config.state_dir} holds no results yet; start `assayd run` first.")
-    selection = Selection(instrument=instrument, from_seq=republish, **filters)
+    selection = Selection(
+        topic="sample" if samples else "result",
+        instrument=instrument,
+        from_seq=republish,
+        **filters,
+    )
     with opened(config.state_dir) as database:
         if republish is not None:
             note(f"{Outbox(database).put_back(selection)} results are back in the outbox.")
@@ -99,7 +108,9 @@ def results(
 
 def _cells(result: dict[str, Any], columns: Sequence[str]) -> list[object]:
     result["model_sha256"] = result["model"]["sha256"]
-    return [round(cell, 4) if isinstance(cell := result[name], float) else cell for name in columns]
+    return [
+        round(cell, 4) if isinstance(cell := result.get(name), float) else cell for name in columns
+    ]
 
 
 def _print_manifest(config: Config, stored: Iterable[dict[str, Any]]) -> None:

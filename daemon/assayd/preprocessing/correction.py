@@ -19,12 +19,6 @@ def light_ratio(sample: Floats, background: Floats, dark: Floats | None) -> Floa
     return ratio
 
 
-def correction_for(sample: Floats, background: Floats | None) -> Correction:
-    """A sample that absorbs is dimmer than its background, and one that emits is brighter."""
-    emits = background is None or np.nanmean(sample) > np.nanmean(background)
-    return "subtraction" if emits else "ratio"
-
-
 def still_holds_dark(sample: Floats, dark: Floats) -> bool:
     """Whether the floor between the lines is nearer to the dark level than to zero."""
     return bool(np.quantile(sample, 0.1) >= np.quantile(dark, 0.1) / 2)

@@ -33,6 +33,9 @@ class Collected:
     export: Export | None  # None where the content is as before
     size: int = 0
 
+    def done(self, result_ids: str) -> Done:
+        return Done(self.signature, (self.export or self.before).file_hash, result_ids)
+
 
 class Collector:
     def __init__(self, folder: Path, intake: Intake, ledger: Ledger) -> None:
@@ -74,9 +77,9 @@ class Collector:
             return Collected(file, before, signature, Export(name, modified, None, str(too_large)))
         if signature_of(path.stat()) != signature:
             return None
-        if before.file_hash and before.file_hash == hash_of(data):
+        if (file_hash := hash_of(data)) == before.file_hash:
             return Collected(file, before, signature, None)
-        export = _parse(name, data, modified)
+        export = _parse(name, data, modified, file_hash)
         contents = export.contents
         if settled or (
             not isinstance(contents, str) and self.usual_axes.is_whole(contents, model_x)
@@ -102,10 +105,10 @@ def _modified(status: os.stat_result) -> float:
     return min(max(status.st_mtime, 0.0), 2.5e11)  # a file can claim a year that no date can hold
 
 
-def _parse(name: str, data: bytes, modified: float) -> Export:
+def _parse(name: str, data: bytes, modified: float, file_hash: str) -> Export:
     try:
-        return parse_export(name, data, modified)
+        return parse_export(name, data, modified, file_hash)
     except Exception as error:  # a fault in a reader must cost one result, and not all later ones
         log.exception("reader failed", file=name)
         reason = f"assayd failed while reading {name} ({type(error).__name__}); export it again."
-        return Export(name, modified, hash_of(data), reason)
+        return Export(name, modified, file_hash, reason)

@@ -3,38 +3,37 @@
 import sqlite3
 import threading
 import time
-from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from queue import Empty, SimpleQueue
 
-import msgspec
 import structlog
 
-from assayd.analysis.exports import Entry, Source
+from assayd.analysis.source import Entry, Source
 from assayd.config import Config
 from assayd.errors import ConfigurationError
-from assayd.health import LastResult, Reason, State
+from assayd.health import Reason, State
 from assayd.models.model import Model
 from assayd.outputs.output import Stored
-from assayd.result import Result, Verdict
+from assayd.result import Result
 from assayd.station.collector import Collected, Collector
 from assayd.station.intake import Hint, Intake, Waiting
 from assayd.station.lookout import Lookout
 from assayd.station.loop import Loop
 from assayd.station.model_slot import ModelSlot
+from assayd.station.samples import OpenSamples
 from assayd.station.sources import LiveSource
+from assayd.station.tally import Tally
 from assayd.store import results as result_log
 from assayd.store.database import Database
-from assayd.store.ledger import Done, Ledger
+from assayd.store.ledger import Ledger
 from assayd.store.state_dir import Run
 
 BATCH_FILES, BATCH_BYTES = 32, 2 * 2**20
 IDLE_SECONDS = 1.0
 MODEL_PATIENCE_SECONDS = 5.0  # for a first look at the model path, which may be a hung share
-BAD_IN_A_ROW = 3
 
 log = structlog.get_logger()
 
@@ -68,10 +67,9 @@ class Instrument:
         # If a file crashed the daemon, it is in the backlog. Until that is done, files go singly.
         self._wary = run.after_crash
         self.has_begun = threading.Event()
-        self.verdicts: Counter[Verdict] = Counter()
-        self._latest_bad: deque[str | None] = deque(maxlen=BAD_IN_A_ROW)
+        self._samples = OpenSamples(database, name, self.settings)
         newest = result_log.latest(database, name)
-        self.last_result = msgspec.json.decode(newest[1], type=LastResult) if newest else None
+        self.tally = Tally(newest[1] if newest else None)
         self.worker = Loop(f"Classifying for {name}", self._step)
         self.loops = (self.slot.loop, self.lookout.loop, self.worker)
 
@@ -91,10 +89,7 @@ class Instrument:
         if not self.has_begun.is_set():
             text = "The folder and the model are being read; results follow."
             reasons.append(Reason(State.FUNCTION_CHECK, "starting", text))
-        if len(bad := list(self._latest_bad)) == BAD_IN_A_ROW and all(bad):
-            text = f"The last {BAD_IN_A_ROW} measurements were bad. {bad[-1]}"
-            reasons.append(Reason(State.OUT_OF_SPECIFICATION, "bad_measurements", text))
-        return reasons
+        return reasons + self.tally.reasons(self.slot.model)
 
     def _step(self) -> None:
         if not self.has_begun.is_set():
@@ -104,6 +99,8 @@ class Instrument:
                 self.has_begun.set()
             return
         self._take_hints(0.0)
+        if not self.intake.has_backlog():  # which may hold a sample's other replicates
+            self._samples.close_idle(self.slot.model)
         if file := self.intake.take(time.monotonic()) or self._wait_for_file():
             self._work(file)
 
@@ -150,62 +147,43 @@ class Instrument:
             self._on_results(stored)
         for each in batch:
             self.intake.done(each.file)
-        self._take_note(batch, stored.results)
+            self.lookout.note_recent(each.file.path, is_background=False)
+        for result in stored.results:
+            said = {"file": result.file, "verdict": result.verdict, "label": result.label}
+            log.info("result", instrument=self.name, **said)
 
     def _store(self, model: Model, batch: list[Collected]) -> Stored:
         """A file's results, and the mark that it is done, are one transaction."""
+        samples = [each for each in batch if not self._take_background(each)]
         source = self._source.current()
-        samples = []
-        for each in batch:
-            if each.export and (role := each.export.role(self.settings)):
-                self._source.add(each.export.as_background(role))
-                self.lookout.note_recent(each.file.path, is_background=True)
-                log.info(f"{role} taken", instrument=self.name, file=each.export.file)
-            elif each.export:
-                samples.append((each, each.export))
-        done = {
-            each.file.path: Done(
-                each.signature,
-                (each.export or each.before).file_hash,
-                each.before.result_ids,
-            )
-            for each in batch
-        }
+        done = {each.file.path: each.done(each.before.result_ids) for each in batch}
         entries, backlog = list[Entry](), list[bool]()
-        for each, export in samples:
-            known = set(each.before.result_ids.split())
-            own = list(source.entries(export))
-            ids = " ".join(entry.id for entry in own)
-            done[each.file.path] = done[each.file.path]._replace(result_ids=ids)
-            entries += (entry for entry in own if entry.id not in known)
-            backlog += [each.file.backlog] * (len(entries) - len(backlog))
-        results = _results(source, model, entries)
+        for each in samples:
+            if each.export:
+                own, known = source.entries(each.export, model), set(each.before.result_ids.split())
+                done[each.file.path] = each.done(" ".join(entry.id for entry in own))
+                entries += (entry for entry in own if entry.id not in known)
+                backlog += [each.file.backlog] * (len(entries) - len(backlog))
+        results, live_spectrum = _results(source, model, entries), None
         for result, entry, waited in zip(results, entries, backlog, strict=True):
             result.epoch, result.backlog = self._epoch, waited
+            live_spectrum = live_spectrum if waited else entry.spectrum
             if entry.spectrum and result.verdict != "bad_measurement":
                 self._collector.usual_axes.learn(entry.spectrum.x)
-        with self._database.transaction():
+        with self._samples.transaction():
             self._ledger.put(done)
-            results = result_log.append(self._database, self.name, results)
+            results = result_log.append(self._database, self.name, "result", results)
+            self._samples.add(results, {e.id for e in entries if e.export.is_table}, model)
+        self.tally.add(results, live_spectrum)
         return Stored(self.name, model, results, partial(source.spectrum_of, model, entries))
 
-    def _take_note(self, batch: list[Collected], results: Sequence[Result]) -> None:
-        for each in batch:
-            self.lookout.note_recent(each.file.path, is_background=False)
-        for result in results:
-            self.verdicts[result.verdict] += 1
-            log.info(
-                "result",
-                instrument=self.name,
-                file=result.file,
-                verdict=result.verdict,
-                label=result.label,
-            )
-        live = [result for result in results if not result.backlog]
-        for result in live:
-            self._latest_bad.append(result.reason if result.verdict == "bad_measurement" else None)
-        if live:
-            self.last_result = msgspec.convert(live[-1], LastResult, from_attributes=True)
+    def _take_background(self, collected: Collected) -> bool:
+        if not (export := collected.export) or not (role := export.role(self.settings)):
+            return False
+        self._source.add(export.as_background(role))
+        self.lookout.note_recent(collected.file.path, is_background=True)
+        log.info(f"{role} taken", instrument=self.name, file=export.file)
+        return True
 
 
 def _results(source: Source, model: Model, entries: list[Entry]) -> list[Result]:
@@ -220,5 +198,5 @@ def _results(source: Source, model: Model, entries: list[Entry]) -> list[Result]
         entry = entries[0]
         log.exception("analysis failed", file=entry.export.file)
         reason = f"assayd failed on this spectrum ({type(error).__name__}); measure it again."
-        failed = replace(entry, export=replace(entry.export, contents=reason), spectrum=None)
+        failed = replace(entry, spectrum=None, trouble=reason)
         return source.results(model, [failed], time.time())

@@ -68,6 +68,9 @@ class Intake:
         queue = next((queue for queue in self._queues if queue), None)
         return queue.popitem(last=False)[1] if queue and not held_back else None
 
+    def has_backlog(self) -> bool:
+        return bool(self._queues[2])
+
     def next_alarm(self) -> float | None:
         return self._alarms[0][0] if self._alarms else None
 

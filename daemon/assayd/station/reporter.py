@@ -76,12 +76,12 @@ class Reporter:
             reasons=tuple(sorted(dict.fromkeys(reasons), key=lambda reason: reason.state)),
             model=instrument.slot.model.identity,
             counts=Counts(
-                verdicts=dict(instrument.verdicts),
+                verdicts=dict(instrument.tally.verdicts),
                 waiting=len(instrument.intake),
                 passed_over=instrument.lookout.scan.passed_over,
                 unsent=unsent,
             ),
-            last_result=instrument.last_result,
+            last_result=instrument.tally.last_result,
         )
 
     def _is_news(self, health: Health, now: float) -> bool:

@@ -24,7 +24,7 @@ class Scan:
     def __init__(self, settings: InstrumentSettings, ledger: Ledger) -> None:
         self._settings, self._ledger = settings, ledger
         self._root = f"{settings.watch}{os.sep}"
-        own_files = (settings.model, settings.background, settings.dark)
+        own_files = (settings.model, settings.background, settings.dark, settings.declared_table)
         self._own_files = {
             path.relative_to(settings.watch).as_posix()
             for path in own_files

@@ -4,11 +4,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from assayd.analysis.backgrounds import Background, Backgrounds
-from assayd.analysis.exports import Source
+from assayd.analysis.source import Source
 from assayd.config import Config, InstrumentSettings
 from assayd.errors import FormatError
 from assayd.health import Reason, State
-from assayd.reading import read_export
+from assayd.reading import read_declarations, read_export
 from assayd.rules import Role
 from assayd.store.backgrounds import StoredBackgrounds
 from assayd.store.database import Database
@@ -21,7 +21,7 @@ def fixed_files(settings: InstrumentSettings) -> dict[Role, Path]:
 
 
 class LiveSource:
-    """Follows the store, and the fixed background files as they are replaced."""
+    """Follows the store, and fixed backgrounds and the declared table as they are replaced."""
 
     def __init__(self, config: Config, instrument: str, database: Database) -> None:
         self._station, self._instrument = config.station, instrument
@@ -29,15 +29,15 @@ class LiveSource:
         self._fixed_files = fixed_files(self._settings)
         self._stored = StoredBackgrounds(database, instrument)
         self._source: Source | None = None
-        self._signatures: dict[Role, str] = {}
-        self._trouble: dict[Role, str] = {}
+        self._signatures: dict[str, str] = {}
+        self._trouble: dict[str, str] = {}
         self._has_grown = False
 
     def current(self) -> Source:
         signatures = {}
-        for role, path in self._fixed_files.items():
+        for path in filter(None, (*self._fixed_files.values(), self._settings.declared_table)):
             with suppress(OSError):
-                signatures[role] = signature_of(path.stat())
+                signatures[str(path)] = signature_of(path.stat())
         if self._source is None or signatures != self._signatures or self._trouble:
             self._source, self._signatures = self._open(), signatures
         return self._source
@@ -48,22 +48,28 @@ class LiveSource:
 
     def tidy(self) -> None:
         """Call when no file waits, since a waiting sample may need an old background."""
+        self.current()  # so that health knows of a missing file before a sample needs it
         if self._has_grown and self._stored.drop_oldest():
             self._source = None
         self._has_grown = False
 
     def reasons(self) -> list[Reason]:
-        return [Reason(State.FAILURE, role, text) for role, text in self._trouble.items()]
+        return [Reason(State.FAILURE, code, text) for code, text in self._trouble.items()]
 
     def _open(self) -> Source:
-        fixed, trouble = [], {}
+        fixed, trouble, declarations = [], dict[str, str](), {}
         for role, path in self._fixed_files.items():
             try:
                 fixed.append(read_export(path, path.name).as_background(role))
             except FormatError as error:
                 trouble[role] = f"The fixed {role} cannot be used: {error}"
+        if table := self._settings.declared_table:
+            try:
+                declarations = read_declarations(table)
+            except FormatError as error:
+                trouble["declared_table"] = f"No class can be looked up: {error}"
         self._trouble = trouble
         backgrounds = Backgrounds(self._settings, fixed)
         for background in self._stored:
             backgrounds.add(background)
-        return Source(self._settings, backgrounds, self._station, self._instrument)
+        return Source(self._settings, backgrounds, self._station, self._instrument, declarations)

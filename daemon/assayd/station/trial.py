@@ -9,8 +9,8 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from assayd.analysis.exports import Entry, Source
-from assayd.analysis.preparation import MOST_SHORTFALL, MOST_SPACING, describe_range
+from assayd.analysis.exports import Export
+from assayd.analysis.measurement import MOST_SHORTFALL, MOST_SPACING, describe_range
 from assayd.config import Config, InstrumentSettings
 from assayd.errors import FormatError, ModelError
 from assayd.loading import load_model
@@ -55,22 +55,27 @@ def tried(
         answers: list[tuple[Result, Result]] = []
         if serving:
             source = LiveSource(config, instrument, database).current()
-            entries = _latest_entries(config.instruments[instrument].watch, database, source)
-            old, new = (source.results(each, entries, time.time()) for each in (serving, model))
-            answers = list(zip(old, new, strict=True))
+            for export in _latest_exports(
+                config.instruments[instrument].watch, database, instrument
+            ):
+                # Models may differ in which shots they use, and so in their number of answers.
+                old, new = (
+                    source.results(each, source.entries(export, each)[-TRIAL_SPECTRA:], time.time())
+                    for each in (serving, model)
+                )
+                answers = [*answers, *zip(old, new, strict=False)][-TRIAL_SPECTRA:]
             if misfit := _misfit(model, serving, answers):
                 raise ModelError(f"{path} does not suit {instrument}: {misfit}")
         yield Trial(model, draft, answers)
 
 
-def _latest_entries(folder: Path, database: Database, source: Source) -> list[Entry]:
-    """The instrument's latest spectra, as far as their files are still in its folder."""
-    latest = payloads(database, Selection(instrument=source.instrument), TRIAL_SPECTRA)
-    entries: list[Entry] = []
+def _latest_exports(folder: Path, database: Database, instrument: str) -> Iterator[Export]:
+    """The files of the latest results, as far as they are still there and readable."""
+    latest = payloads(database, Selection(instrument=instrument), TRIAL_SPECTRA)
     for file in dict.fromkeys(msgspec.json.decode(payload)["file"] for payload in latest):
         with suppress(FormatError):
-            entries += (e for e in source.entries(read_export(folder / file, file)) if e.spectrum)
-    return entries[-TRIAL_SPECTRA:]
+            if not isinstance((export := read_export(folder / file, file)).contents, str):
+                yield export
 
 
 def _misfit(model: Model, serving: Model, answers: list[tuple[Result, Result]]) -> str | None:

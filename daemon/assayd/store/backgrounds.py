@@ -15,7 +15,7 @@ KEPT = 1000  # of each role
 class StoredBackgrounds:
     def __init__(self, database: Database, instrument: str) -> None:
         self._database, self._instrument = database, instrument
-        self._load = lru_cache(maxsize=4)(self._read)
+        self._load = lru_cache(maxsize=8)(self._read)
 
     def __iter__(self) -> Iterator[Background]:
         sql = "SELECT measured, file, role FROM backgrounds WHERE instrument = ?"

@@ -44,6 +44,17 @@ class Database:
         rows = self.execute(sql, parameters)
         return rows[0][0] if rows else None
 
+    def fact(self, key: str) -> str | None:
+        """One of the station's few loose values."""
+        value: str | None = self.value("SELECT value FROM station WHERE key = ?", [key])
+        return value
+
+    def set_fact(self, key: str, value: str | None) -> None:
+        if value is None:
+            self.execute("DELETE FROM station WHERE key = ?", [key])
+        else:
+            self.execute("REPLACE INTO station VALUES (?, ?)", (key, value))
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All or nothing. One within another is part of the outer."""

@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import msgspec
 
 from assayd.result import Result
+from assayd.sample import SampleResult
 from assayd.store.database import Database
 
 ALWAYS_KEPT = 10_000  # so that a clock that leaps ahead cannot empty the history
 PAGE = 1000
+
+Numbered = TypeVar("Numbered", Result, SampleResult)
 
 _encode = msgspec.json.Encoder().encode
 
@@ -18,6 +22,7 @@ _encode = msgspec.json.Encoder().encode
 class Selection:
     """Which results. Whatever is None does not narrow them."""
 
+    topic: str = "result"
     instrument: str | None = None
     since: str | None = None
     until: str | None = None
@@ -27,7 +32,7 @@ class Selection:
 
     def where(self) -> tuple[str, list[object]]:
         terms = {
-            "topic = ?": "result",
+            "topic = ?": self.topic,
             "instrument = ?": self.instrument,
             "classified_at >= ?": self.since,
             "classified_at < ?": self.until,
@@ -40,26 +45,31 @@ class Selection:
         return " AND ".join(f"+{term}" for term in given), list(given.values())
 
 
-def append(database: Database, instrument: str, results: Sequence[Result]) -> list[Result]:
+def append(
+    database: Database, instrument: str, topic: str, results: Sequence[Numbered]
+) -> list[Numbered]:
     """Number and store the results whose ids are new, put them in the outbox, and return them."""
-    stored = []
+    stored, counter = [], f"seq/{instrument}/{topic}"
     with database.transaction():
-        seq = database.value("SELECT seq FROM instruments WHERE name = ?", [instrument])
+        seq = int(database.fact(counter) or 0)
         for result in results:
             result.seq = seq + 1
+            row = (result.id, instrument, topic, result.seq, result.backlog, result.classified_at)
             if position := database.value(
-                "INSERT INTO results VALUES (NULL, ?, ?, 'result', ?, ?, ?, CAST(? AS TEXT)) "
+                "INSERT INTO results VALUES (NULL, ?, ?, ?, ?, ?, ?, CAST(? AS TEXT)) "
                 "ON CONFLICT (id) DO NOTHING RETURNING position",
-                (
-                    *(result.id, instrument, result.seq, result.backlog, result.classified_at),
-                    _encode(result),
-                ),
+                (*row, _encode(result)),
             ):
                 database.execute("INSERT INTO outbox (position) VALUES (?)", [position])
                 stored.append(result)
                 seq += 1
-        database.execute("UPDATE instruments SET seq = ? WHERE name = ?", (seq, instrument))
+        database.set_fact(counter, str(seq))
     return stored
+
+
+def by_ids(database: Database, ids: Sequence[str]) -> list[Result]:
+    found = (database.value("SELECT payload FROM results WHERE id = ?", [each]) for each in ids)
+    return [msgspec.json.decode(payload, type=Result) for payload in found if payload]
 
 
 def latest(database: Database, instrument: str) -> tuple[int, str] | None:

@@ -78,19 +78,16 @@ def begin_run(database: Database) -> Run:
     """A power cut may have taken the last commits, and with them the certainty of `seq`."""
     boot = BOOT_ID.read_text().strip() if BOOT_ID.exists() else secrets.token_hex(8)
     with database.transaction():
-        stored = dict(database.execute("SELECT key, value FROM station"))
-        epoch = stored.get("epoch")
-        if epoch is None or stored.get("running_on_boot", boot) != boot:
-            epoch = secrets.token_hex(4)
-        database.execute_many(
-            "REPLACE INTO station VALUES (?, ?)", [("epoch", epoch), ("running_on_boot", boot)]
-        )
+        epoch, unclean_boot = database.fact("epoch"), database.fact("running_on_boot")
+        if epoch is None or unclean_boot not in (None, boot):
+            database.set_fact("epoch", epoch := secrets.token_hex(4))
+        database.set_fact("running_on_boot", boot)
     database.sync()
-    return Run(epoch, after_crash="running_on_boot" in stored)
+    return Run(epoch, after_crash=unclean_boot is not None)
 
 
 def end_run(database: Database) -> None:
-    database.execute("DELETE FROM station WHERE key = 'running_on_boot'")
+    database.set_fact("running_on_boot", None)
     database.sync()
 
 
