@@ -16,6 +16,7 @@ def plot_fitness(fitness: Sequence[float], path: Path) -> None:
     axes.set(title="The swarm's best fitness", xlabel="generation", ylabel="left-out accuracy")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.set_ylim(min(fitness) - 0.01, min(max(fitness) + 0.01, 1.002))
     axes.grid(alpha=0.3)
     try:
         figure.savefig(path)

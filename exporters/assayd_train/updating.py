@@ -112,7 +112,7 @@ def _with_examples(stored: Stored, examples: Sequence[Example], rules: FileRules
 
 def _is_small(stored: Stored, dataset: Dataset) -> bool:
     groups, known = dataset.partition.groups, len(stored.left_out.scores)
-    touched = np.count_nonzero(np.isin(groups, groups[known:]))
+    touched = int(np.isin(groups, groups[known:]).sum())
     growth = (known + touched) / stored.left_out.validated - 1
     # A new spectrum can tie two old groups together, and then their old answers no longer hold.
     regrouped = len(set(groups[:known].tolist())) != len(

@@ -1,3 +1,4 @@
+import socket
 from functools import partial
 
 import numpy as np
@@ -148,6 +149,16 @@ def test_evaluations_that_cannot_be_made_are_refused(tmp_path):
         [(label, "0", y) for label, y in materials.labelled(4)], columns=("label", "fold")
     )
     assert "leaves 0 groups" in refusal("evaluate", table)
+
+
+def test_scheduler_that_does_not_answer_is_refused(tmp_path, monkeypatch):
+    need(fan_out.find_spec("distributed"), "Dask is not installed")
+    monkeypatch.setattr(fan_out, "CONNECT_SECONDS", 0.3)
+    table = materials.write_table(tmp_path / "t.csv", materials.labelled(4))
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        assert "No Dask scheduler" in refusal("evaluate", table, "--scheduler", address)
 
 
 def test_dask_cluster_gives_the_same_numbers(tmp_path):
