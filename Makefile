@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint
+.PHONY: demo test lint schemas
 
 demo: .venv/run.stamp
 	$(BIN)/assayd demo $(ARGS)
@@ -17,6 +17,9 @@ lint: .venv/dev.stamp
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+schemas: .venv/run.stamp
+	$(BIN)/assayd schema --out docs/schemas
+
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
@@ -24,6 +27,8 @@ $(BIN)/pip:
 	$(PIP) --editable .
 	touch $@
 
+# The tests use only pysparkplug's decoder, and not the old paho that it asks for.
 .venv/dev.stamp: pyproject.toml constraints.txt | $(BIN)/pip
 	$(PIP) --editable '.[dev]'
+	$(PIP) --no-deps pysparkplug==0.6.1
 	touch $@ .venv/run.stamp

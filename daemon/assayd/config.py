@@ -58,6 +58,35 @@ class MqttSettings(Struct, frozen=True, kw_only=True):
         return self.host, self.port or (8883 if self.uses_tls else 1883)
 
 
+class SparkplugSettings(Struct, frozen=True, kw_only=True):
+    """On the broker of [mqtt]. The station is the edge node, and each instrument a device."""
+
+    group: str
+    primary_host: str | None = None
+
+    def __post_init__(self) -> None:
+        _require_topic_level("group", self.group)
+        if self.group == "STATE":
+            raise ValueError('the group "STATE" is reserved for Sparkplug hosts')
+        if self.primary_host is not None:
+            _require_topic_level("primary_host", self.primary_host)
+
+
+class ListenerSettings(Struct, frozen=True, kw_only=True):
+    host: Annotated[str, Meta(min_length=1)] = "127.0.0.1"
+    port: Port
+    host_names: tuple[str, ...] = ()  # by which it may be called, beside this machine's own
+
+
+class PageSettings(ListenerSettings, frozen=True, kw_only=True):
+    port: Port = 8750
+    stale_minutes: Positive = 30.0  # after which the last verdict loses its colour
+
+
+class MetricsSettings(ListenerSettings, frozen=True, kw_only=True):
+    port: Port = 8751
+
+
 class InstrumentSettings(FileRules, frozen=True, kw_only=True):
     watch: Path
     model: Path
@@ -85,6 +114,9 @@ class Config(Struct, frozen=True, kw_only=True):
     state_dir: Path
     keep_days: Positive = 365.0
     mqtt: MqttSettings
+    sparkplug: SparkplugSettings | None = None
+    page: PageSettings | None = None
+    metrics: MetricsSettings | None = None
     instruments: Annotated[dict[str, InstrumentSettings], Meta(min_length=1)]
 
     def __post_init__(self) -> None:

@@ -9,15 +9,21 @@ import socket
 import subprocess
 import threading
 import time
+from contextlib import closing
+from http.client import HTTPConnection
 
 import numpy as np
+from jsonschema import Draft202012Validator
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
+from assayd.outputs.schemas import PAYLOADS, schema_of
 from tests import materials
 
 HOST = "127.0.0.1"
 PATIENCE = 40
+VALIDATORS = {topic: Draft202012Validator(schema_of(topic)) for topic in PAYLOADS}
+VALIDATORS["latest"] = VALIDATORS["result"]
 
 
 def wait_until(condition, what="the condition", seconds=PATIENCE):
@@ -36,6 +42,13 @@ def free_port():
 def listens(port):
     with socket.socket() as probe:
         return probe.connect_ex((HOST, port)) == 0
+
+
+def fetch(port, path, method="GET", **options):
+    with closing(HTTPConnection(HOST, port, timeout=PATIENCE)) as connection:
+        connection.request(method, path, **options)
+        reply = connection.getresponse()
+        return reply.status, reply.read().decode()
 
 
 class Broker:
@@ -92,8 +105,12 @@ class Subscriber:
         ]
 
     def close(self):
+        """Holds every payload that was received against its JSON Schema."""
         self.client.disconnect()
         self.client.loop_stop()
+        for topic, validator in VALIDATORS.items():
+            for payload in self.on(topic):
+                validator.validate(payload)
 
 
 class Station:

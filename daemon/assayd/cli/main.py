@@ -22,6 +22,8 @@ COMMANDS = {
     "run": ("assayd.cli.run", "Watch the export folders and publish results over MQTT."),
     "status": ("assayd.cli.status", "Show this station's health."),
     "results": ("assayd.cli.results", "Show, export or resend stored results."),
+    "fleet": ("assayd.cli.fleet", "Show every station that the broker knows."),
+    "schema": ("assayd.cli.schema", "Print the JSON Schema of an MQTT payload."),
     "deploy": ("assayd.cli.deploy", "Put a model into service."),
     "rollback": ("assayd.cli.rollback", "Put the previous model back into service."),
 }

@@ -48,6 +48,7 @@ class Connection:
         # Callbacks only append to these, since an exception in one would leave paho half done.
         self.acknowledged: list[tuple[int, ReasonCode]] = []
         self.received: list[Message] = []
+        self.subscribed: list[list[ReasonCode]] = []  # the answer to each `subscribe`
         self._where = "{}:{}".format(*settings.address)
         self._client = client = Client(
             CallbackAPIVersion.VERSION2,
@@ -58,6 +59,7 @@ class Connection:
         client.max_inflight_messages = 0
         client.connect_timeout = CONNECT_SECONDS
         client.on_publish = lambda _c, _u, mid, code, _p: self.acknowledged.append((mid, code))
+        client.on_subscribe = lambda _c, _u, _mid, codes, _p: self.subscribed.append(codes)
         client.on_message = self._on_message
         client.on_socket_open = _send_without_delay
         if will:
@@ -75,8 +77,8 @@ class Connection:
     def publish(self, message: Message) -> int:
         return self._client.publish(message.topic, message.payload, message.qos, message.retain).mid
 
-    def subscribe(self, *topics: str) -> None:
-        self._client.subscribe([(topic, 1) for topic in topics])
+    def subscribe(self, *topics: str, qos: int = 1) -> None:
+        self._client.subscribe([(topic, qos) for topic in topics])
 
     def wait(self, seconds: float) -> None:
         """Until there is something for `exchange` to do."""

@@ -6,19 +6,25 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from subprocess import Popen
 from tempfile import TemporaryDirectory
-from urllib.parse import urlsplit
 
 import click
 import msgspec
 import numpy as np
 
+from assayd.cli.broker_option import broker_address
 from assayd.cli.printing import plain
-from assayd.config import MqttSettings
+from assayd.config import MqttSettings, PageSettings
 from assayd.errors import RefusedError
 from assayd.outputs.broker import Connection
 from assayd.result import Result
 from assayd_train.demo.coal import write_training_table
-from assayd_train.demo.processes import embedded_broker, run_assayd, running_daemon
+from assayd_train.demo.processes import (
+    LOOPBACK,
+    embedded_broker,
+    free_port,
+    run_assayd,
+    running_daemon,
+)
 from assayd_train.demo.spectrometer import Spectrometer
 
 SAMPLE_SECONDS = 0.7
@@ -32,6 +38,9 @@ state_dir = "state"
 [mqtt]
 host = {host}
 port = {port}
+
+[page]
+port = {page_port}
 
 [instruments.nir1]
 watch = "exports"
@@ -47,20 +56,13 @@ per class, or in a table with a `label` column and one spectrum per row. Then:
   assayd run --config assayd.toml"""
 
 
-def _address(text: str) -> tuple[str, int]:
-    parts = urlsplit(f"//{text}")
-    if not parts.hostname:
-        raise ValueError("write it as HOST or HOST:PORT")
-    return parts.hostname, parts.port or 1883
-
-
 @click.command()
 @click.option(
     "--seconds", type=click.FloatRange(min=0), help="Measure for this long, not until Ctrl-C."
 )
 @click.option(
     "--broker",
-    type=_address,
+    type=broker_address,
     metavar="HOST[:PORT]",
     help="Use this MQTT 5 broker, in place of an embedded one on 127.0.0.1.",
 )
@@ -83,12 +85,15 @@ def demo(seconds: float | None, broker: tuple[str, int] | None) -> None:
         (folder / "exports").mkdir()
         config = folder / "assayd.toml"
         quoted_host = msgspec.json.encode(host).decode()
-        config.write_text(CONFIG.format(host=quoted_host, port=port), encoding="utf-8")
+        page_port = free_port(PageSettings().port)
+        text = CONFIG.format(host=quoted_host, port=port, page_port=page_port)
+        config.write_text(text, encoding="utf-8")
         click.echo(f"export folder  {folder / 'exports'}")
         click.echo(f"MQTT           {host}:{port}, version 5, topics {TOPICS}/#")
         subscriber.subscribe(f"{TOPICS}/status", f"{TOPICS}/nir1/result")
         watcher = Watcher(subscriber, stack.enter_context(running_daemon(config)), config)
         watcher.wait_until_online()
+        click.echo("status page    " + click.style(f"http://{LOOPBACK}:{page_port}/", bold=True))
 
         click.secho("\n3. A simulated instrument exports files; Ctrl-C stops it\n", bold=True)
         watcher.follow(Spectrometer(folder / "exports", rng), seconds)

@@ -37,8 +37,12 @@ dynamic_filters = true
 """
 
 
-def free_port() -> int:
-    with socket.create_server((LOOPBACK, 0)) as probe:
+def free_port(preferred: int = 0) -> int:
+    try:
+        probe = socket.create_server((LOOPBACK, preferred))
+    except OSError:
+        probe = socket.create_server((LOOPBACK, 0))
+    with probe:
         return int(probe.getsockname()[1])
 
 
