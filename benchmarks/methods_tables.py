@@ -1,6 +1,6 @@
 """The comparison tables of docs/methods.md, from the installed `assayd`.
 
-python -m benchmarks.methods_tables tenfold|thirds SET.csv...
+python -m benchmarks.methods_tables tenfold|thirds SET.csv... [--method=NAME]...
 """
 
 import sys
@@ -12,9 +12,11 @@ from tests import materials
 SCREENINGS = {"tenfold": ("distance", "none"), "thirds": ("none",)}
 
 
-def main(protocol: str, *sets: str) -> None:
+def main(protocol: str, *words: str) -> None:
+    sets = [word for word in words if not word.startswith("--")]
     screenings = SCREENINGS[protocol]
     options = [word for each in screenings for word in ("--screening", each)]
+    options += [word for word in words if word not in sets]
     rows: dict[str, list[str]] = {}
     for path in sets:
         (found,) = materials.run_json("evaluate", path, "--protocol", protocol, *options)
