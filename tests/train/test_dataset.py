@@ -60,7 +60,7 @@ def test_folder_groups_by_subfolder_or_pattern_whichever_way_the_axis_runs(tmp_p
 
 def test_folder_of_single_beams_uses_the_background_before_each_sample(tmp_path):
     for at, (label, y) in enumerate(ROWS):
-        lamp = materials.LAMP * (1 + at // 6)
+        lamp = materials.LAMP * (1 + 0.03 * (at // 6))
         write(tmp_path / f"background {at // 6}.csv", lamp, minute=at // 6 * 60)
         write(tmp_path / label / f"{at:02}.csv", lamp * 10**-y, minute=at // 6 * 60 + 55)
     assert_holds_rows(dataset := read_dataset(tmp_path, FileRules()), BY_CLASS)
