@@ -1,6 +1,7 @@
 """What an output has last heard of each instrument, and whether that can still be believed."""
 
 import time
+from collections.abc import Callable
 
 from assayd.health import Health
 
@@ -8,35 +9,36 @@ from assayd.health import Health
 SILENT_SECONDS = 180.0
 # With one of these reasons, a measurement may have been made that assayd has not seen.
 CUTTING_OFF = frozenset({"folder", "store", "stuck"})
+PROOF_SECONDS = 60.0
 
 
 class Vitals:
-    """Each method is one step on a dict or a set, so threads need no lock."""
+    """Each method writes one entry of a dict, so threads need no lock."""
 
-    def __init__(self) -> None:
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
         self._heard: dict[str, tuple[Health, float]] = {}
-        self._cut_off: set[str] = set()
+        self._proved_until: dict[str, float] = {}
 
     def note_health(self, health: Health) -> None:
-        if not _cuts_off(health):
-            self._cut_off.discard(health.instrument)
-        elif not _cuts_off(self.health(health.instrument)):
-            self._cut_off.add(health.instrument)
-        self._heard[health.instrument] = health, time.monotonic()
+        self._heard[health.instrument] = health, self._clock()
 
     def note_results(self, instrument: str) -> None:
-        """They prove that the trouble is partial, such as one subfolder that cannot be read."""
-        self._cut_off.discard(instrument)
+        """Amid trouble they show that it is partial, such as one subfolder that cannot be read."""
+        if self._is_cut_off(instrument):
+            self._proved_until[instrument] = self._clock() + PROOF_SECONDS
 
     def health(self, instrument: str) -> Health | None:
         """None before the first, and when the daemon has stopped reporting."""
         health, when = self._heard.get(instrument, (None, 0.0))
-        return health if time.monotonic() - when < SILENT_SECONDS else None
+        return health if self._clock() - when < SILENT_SECONDS else None
 
     def is_in_touch(self, instrument: str) -> bool:
         """Whether the newest result can be taken for that of the newest measurement."""
-        return instrument not in self._cut_off and self.health(instrument) is not None
+        if self._is_cut_off(instrument):
+            return self._clock() < self._proved_until.get(instrument, 0.0)
+        return self.health(instrument) is not None
 
-
-def _cuts_off(health: Health | None) -> bool:
-    return health is not None and any(reason.code in CUTTING_OFF for reason in health.reasons)
+    def _is_cut_off(self, instrument: str) -> bool:
+        health = self.health(instrument)
+        return health is not None and any(reason.code in CUTTING_OFF for reason in health.reasons)

@@ -22,7 +22,12 @@ from assayd.store.database import Database
 from assayd.store.results import Selection, payloads
 
 MOST_FOUND = 50
-CONTENT_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
+CONTENT_TYPES = {
+    "html": "text/html",
+    "css": "text/css",
+    "js": "text/javascript",
+    "svg": "image/svg+xml",
+}
 
 
 class PageOutput:
@@ -39,8 +44,8 @@ class PageOutput:
         self._listener = Listener("page", config.page, routes)
 
     def results_stored(self, stored: Stored) -> None:
-        self._vitals.note_results(stored.instrument)
         if not all(result.backlog for result in stored.results):
+            self._vitals.note_results(stored.instrument)
             self._stored[stored.instrument] = stored
             self._batches += 1
 

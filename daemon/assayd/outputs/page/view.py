@@ -12,7 +12,7 @@ from assayd.sample import SampleResult
 from assayd.store import excerpts
 from assayd.store.database import Database
 
-TREND, RECENT = 100, 12
+TREND, RECENT = 100, 10
 
 
 class Row(Struct, frozen=True):

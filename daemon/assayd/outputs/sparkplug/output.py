@@ -38,7 +38,8 @@ class SparkplugOutput:
         self._thread.start()
 
     def results_stored(self, stored: Stored) -> None:
-        self._vitals.note_results(stored.instrument)
+        if stored.results:
+            self._vitals.note_results(stored.instrument)
 
     def health_changed(self, health: Health) -> None:
         self._vitals.note_health(health)

@@ -29,7 +29,8 @@ export function drawBanner(state, view, lost) {
   fill("detail", result ? detailOf(result, view.sample) : !lost && "Measure a sample.");
   fill("sample", result?.sample_id);
   const at = result && moment(result.classified_at, lost ? 0 : state.now);
-  fill("age", result && (lost ? at : `${duration(age)} ago, at ${at}`));
+  const ago = Math.abs(age) < 5 ? "just now" : `${duration(age)} ago`;
+  fill("age", result && (lost ? at : `${ago}, at ${at}`));
 }
 
 function caveatOf(state, view, age) {
@@ -61,7 +62,7 @@ export function drawStation({ station, instrument, healths }) {
     facts.Outbox = [counts.unsent ? `${counts.unsent} to send` : "All sent"];
     facts["Files waiting"] = [`${counts.waiting}`];
     facts.Model = [model && `${model.name} (${model.method}, ${model.sha256.slice(0, 8)})`];
-    facts.Version = [model?.version];
+    facts["Model version"] = [model?.version];
   }
   const fact = ([name, value]) => [html("dt", {}, name), html("dd", {}, ...value)];
   fill("facts", ...Object.entries(facts).flatMap(fact));
@@ -93,7 +94,9 @@ function drawProbabilities(result) {
   };
   const isStranger = result?.verdict === "unknown";
   const rest = ranked.length > MOST_CLASSES && `top ${MOST_CLASSES} of ${ranked.length}`;
-  fill("among", isStranger ? "none of these fits" : rest);
+  const isVoid = isStranger || (result?.verdict === "bad_measurement" && ranked.length > 0);
+  byId("probabilities").classList.toggle("void", isVoid);
+  fill("among", isStranger ? "none of these fits" : isVoid ? "not to be trusted" : rest);
   const bars = ranked.slice(0, MOST_CLASSES).flatMap(bar);
   fill("probabilities", ...(bars.length ? bars : [html("p", { class: "quiet" }, "Not classified.")]));
 }
