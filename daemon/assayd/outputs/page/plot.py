@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import Struct
 
 from assayd.arrays import Floats
-from assayd.models.model import Model
+from assayd.models.model import CLASS_BANDS, Model
 
 MOST_COLUMNS = 800
 BAND_DEVIATIONS = 2
@@ -29,8 +29,8 @@ def plot_of(model: Model, spectrum: Floats, label: str | None) -> Plot:
         return np.fmin.reduceat(low, starts).tolist(), np.fmax.reduceat(high, starts).tolist()
 
     band = None
-    if label is not None and "class_bands" in model.arrays:
-        mean, deviation = model.arrays["class_bands"][model.manifest.classes.index(label)]
+    if label is not None and CLASS_BANDS in model.arrays:
+        mean, deviation = model.arrays[CLASS_BANDS][model.manifest.classes.index(label)]
         band = outline(mean - BAND_DEVIATIONS * deviation, mean + BAND_DEVIATIONS * deviation)
     signal = model.manifest.signal
     return Plot(

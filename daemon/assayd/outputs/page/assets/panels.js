@@ -113,7 +113,7 @@ export function drawRows(rows, now, remark) {
       html("td", { title: row.file }, row.sample_id, tag),
       html("td", { title: row.reason ?? "" }, dot(tone), words, aside && html("small", {}, aside)),
       html("td", { class: "number" }, percent(row.label ? row.confidence : null)),
-      html("td", { class: "number" }, row.novelty?.toFixed(2) ?? "–"),
+      html("td", { class: "number" }, row.novelty > 99 ? "> 99" : (row.novelty?.toFixed(2) ?? "–")),
     );
   };
   fill("rows", ...rows.map(line));
