@@ -7,6 +7,7 @@ from msgspec import Struct, field
 
 Verdict: TypeAlias = Literal["identified", "ambiguous", "unknown", "bad_measurement"]
 Conformity: TypeAlias = Literal["confirmed", "contradicted", "inconclusive"]
+Regions: TypeAlias = tuple[tuple[float, float], ...]
 
 
 class Check(Struct, frozen=True, gc=False):
@@ -27,6 +28,7 @@ class ModelIdentity(Struct, frozen=True):
     version: str
     method: str
     sha256: str
+    parent: str | None = None  # the SHA-256 of the model that this one was transferred from
 
 
 class Contribution(Struct, frozen=True):
@@ -47,6 +49,8 @@ class Answer(Struct, kw_only=True):
     probabilities: dict[str, float] = field(default_factory=dict)
     novelty: float | None = None
     reason: str | None = None
+    # For an unknown: the stretches of the axis that differ most from the best match.
+    regions: Regions = ()
     checks: tuple[Check, ...] = ()
     backgrounds: tuple[BackgroundUsed, ...] = ()
     # Only from an LRSC model: what each class leaves unexplained of a spectrum of length 1, and the

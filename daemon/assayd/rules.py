@@ -26,6 +26,7 @@ class FileRules(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     sample_pattern: str | None = None
     declared_pattern: str | None = None
     declared_table: Path | None = None  # columns sample_id and label, as a LIMS writes them
+    check_sample_pattern: str | None = None
     # A sample is complete after this many files, or when none has come for this long.
     replicates: Annotated[int, Meta(ge=1)] | None = None
     replicate_seconds: Annotated[float, Meta(gt=0, le=1e6)] = 60.0

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 from assayd.arrays import Floats
 from assayd.models.calibration import probabilities
 from assayd_train.calibration import fit_gain
-from assayd_train.dataset.dataset import LEAST_POINTS
+from assayd_train.dataset.form import LEAST_POINTS
 from assayd_train.dataset.grouping import LEAST_GROUPS, joined, numbered, numbered_by_values
 from assayd_train.dataset.screening import SCREENINGS, find_outliers
 from assayd_train.methods.fit import Options
@@ -24,6 +24,9 @@ from assayd_train.validation import Partition
 
 class SpectrumClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]  # untyped bases
     """Screens its training spectra, and keeps replicates together in its own validation."""
+
+    # Under scikit-learn's metadata routing, the groups of a splitter reach `fit` unasked.
+    __metadata_request__fit: ClassVar = {"groups": True}
 
     screening: str
     random_state: int | None

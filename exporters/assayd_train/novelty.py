@@ -1,13 +1,22 @@
-"""Learning the shape of each class, and how far from it a sound new sample may lie."""
+"""Learning the shape of each class, and how far each spectrum lies from it when left out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
-from assayd.arrays import Floats, Integers
+from assayd.arrays import Floats
 from assayd.models.manifest import NoveltySpec
-from assayd.models.novelty import SCORE_DISTANCE, SPECTRAL_DISTANCE, ClassShapes, score_distances
+from assayd.models.model import CLASS_BANDS, CLASS_RADII, NOVELTY, class_distances
+from assayd.models.novelty import (
+    CLASS_DISTANCE,
+    GROSS,
+    SCORE_DISTANCE,
+    SHAPE_DISTANCES,
+    ClassShapes,
+    score_distances,
+)
 from assayd.preprocessing.steps import TINY, Derivative, Snv, Step, apply_steps, binning
+from assayd_train.limits import fit_limits
 from assayd_train.network.ridge import principal_axes
 from assayd_train.validation import Partition
 
@@ -16,15 +25,20 @@ COMPONENTS = 48
 MOST_SPECTRA = 1000  # bounds the size of the model and its time per spectrum
 # Added to every variance, as a share of their sum, so that no direction counts without bound.
 POOLED_FLOOR, CLASS_FLOOR = 1e-2, 3e-3
-# A class's own spread and limit lean on those of all classes, as if by this many spectra.
-SPREAD_PRIOR, LIMIT_PRIOR = 2, 5
+SPREAD_PRIOR = 2  # a class's own spread leans on that of all classes, as if by this many spectra
+# Along the few directions that separate classes, a distance near zero is mere luck. So it only
+# begins to count at this many variances for each of them.
+SEPARATING_SLACK = 1.0
+T2_COMPONENTS = 10
 
 
 @dataclass(frozen=True)
 class Novelty:
     spec: NoveltySpec
-    shapes: ClassShapes
-    distances: Floats  # [spectra]: the left-out spectral distances; NaN where none was taken
+    arrays: dict[str, Floats]
+    # Both as each spectrum gave them when it was left out; NaN where it took no part.
+    distances: Floats  # [spectra, SHAPE_DISTANCES]
+    left_out: Floats  # [spectra]
 
 
 def fit_novelty(
@@ -39,27 +53,49 @@ def fit_novelty(
 
     `known` holds the `distances` of the first spectra, where an update carries them over.
     """
-    every, first = np.full(len(spectra), np.nan), 0
+    every, first = np.full((len(spectra), len(SHAPE_DISTANCES)), np.nan), 0
     if known is not None:
         every[: (first := len(known))] = known
+    arrays = _class_bands(spectra, partition)
     rows = partition.sample(MOST_SPECTRA, rng)
+    spectra = spectra[rows] if len(rows) < len(spectra) else spectra
     partition, left_out = partition.take(rows), left_out[rows]
     view = novelty_view(spectra.shape[1])
-    viewed = apply_steps(view, spectra[rows])
+    viewed = apply_steps(view, spectra)
     # A new sample is measured against its best match, right or wrong, so these are too.
-    best = left_out.argmax(axis=1)
-    spectral, new = every[rows], rows >= first
+    best, new = left_out.argmax(axis=1), rows >= first
     for fold in [np.isin(partition.groups, partition.groups[new])] if first else partition.folds:
         rest = partition.take(~fold)
         held = fold & new & np.isin(best, rest.classes)
-        spectral[held] = fit_shapes(viewed[~fold], rest).distances(viewed[held], best[held])
-    every[rows] = spectral
-    distances = {SPECTRAL_DISTANCE: spectral}
+        every[rows[held]] = fit_shapes(viewed[~fold], rest).distances(viewed[held], best[held])
+    distances = dict(zip(SHAPE_DISTANCES, every[rows].T, strict=True))
+    distances[CLASS_DISTANCE] = class_distances(arrays, spectra, best)
     if partition.class_count > 1:
         distances[SCORE_DISTANCE] = score_distances(left_out)
     limits = fit_limits(distances, best, partition.class_count, false_alarm_rate)
-    spec = NoveltySpec(view=view, false_alarm_rate=false_alarm_rate, limits=limits)
-    return Novelty(spec, fit_shapes(viewed, partition), every)
+    novelty = np.full(len(every), np.nan)
+    novelty[rows] = np.fmax.reduce(
+        [distances[name] / np.array(limits[name])[best] for name in limits if name not in GROSS]
+    )
+    spec = NoveltySpec(
+        view=view,
+        false_alarm_rate=false_alarm_rate,
+        limits=limits,
+        raised_novelty=float(np.nanpercentile(novelty, 85)),
+    )
+    shapes = fit_shapes(viewed, partition)
+    arrays |= {NOVELTY + each.name: getattr(shapes, each.name) for each in fields(shapes)}
+    return Novelty(spec, arrays, every, novelty)
+
+
+def _class_bands(spectra: Floats, partition: Partition) -> dict[str, Floats]:
+    bands, radii = [], []
+    for own in range(partition.class_count):
+        offsets = spectra[partition.classes == own]
+        offsets -= (mean := offsets.mean(axis=0))
+        bands.append([mean, np.sqrt(np.einsum("sp,sp->p", offsets, offsets) / len(offsets))])
+        radii.append(np.sqrt(np.vecdot(offsets, offsets)).mean() + TINY)
+    return {CLASS_BANDS: np.array(bands, np.float32), CLASS_RADII: np.array(radii)}
 
 
 def novelty_view(points: int) -> tuple[Step, ...]:
@@ -86,37 +122,20 @@ def fit_shapes(viewed: Floats, partition: Partition) -> ClassShapes:
         for own, count in zip(targets.T == 1, counts, strict=True)
     ])  # fmt: skip
     floors = CLASS_FLOOR * np.maximum(np.einsum("cii->c", covariances), 1e-3 * total)
+    weights, means = 1 / (np.append(variances, 0) + POOLED_FLOOR * total), means @ components
+    whitening, present = np.sqrt(weights[:-1]), means[counts > 0]
+    directions = np.linalg.svd((present - present.mean(axis=0)) * whitening, full_matrices=False)[2]
+    directions = directions[: len(present) - 1]
+    leading = slice(-min(T2_COMPONENTS, max(len(viewed) // 4, 1)), None)
     return ClassShapes(
         centre=centre,
         components=components,
-        pooled_weights=1 / (np.append(variances, 0) + POOLED_FLOOR * total),
+        pooled_weights=weights,
         neighbours=centred @ components,
         neighbour_classes=partition.classes.astype(float),
-        means=means @ components,
+        means=means,
         precisions=np.linalg.inv(covariances + floors[:, None, None] * np.eye(len(variances))),
         outside_weights=1 / floors,
+        separating=(directions * whitening).T / np.sqrt(SEPARATING_SLACK * max(len(directions), 1)),
+        overall=rotation.T[:, leading] / np.sqrt(squares[leading] / len(viewed)),
     )
-
-
-def fit_limits(
-    distances: dict[str, Floats], best: Integers, class_count: int, false_alarm_rate: float
-) -> dict[str, tuple[float, ...]]:
-    """Limits that the left-out `distances`, all together, exceed at the given rate."""
-    centres, spreads, excesses = {}, {}, []
-    for name, values in distances.items():
-        known = ~np.isnan(values)
-        logs = np.log(values + TINY)
-        centre = np.full(class_count, np.median(logs[known]))
-        if name == SPECTRAL_DISTANCE:  # a tight class deserves a tight limit
-            for own in set(best[known].tolist()):
-                own_logs = logs[known & (best == own)]
-                trust = len(own_logs) / (len(own_logs) + LIMIT_PRIOR)
-                centre[own] += trust * (np.median(own_logs) - centre[own])
-        median, upper = np.nanpercentile(logs - centre[best], [50, 90])
-        centres[name], spreads[name] = centre + median, max(upper - median, 0.02)
-        excesses.append((logs - centres[name][best]) / spreads[name])
-    # The far tail holds too few samples to read off, so an exponential is laid through the 50th
-    # and 90th percentiles, between which it falls by a factor of 5.
-    median, upper = np.nanpercentile(np.fmax.reduce(excesses), [50, 90])
-    limit = upper + (upper - median) * np.log(0.1 / false_alarm_rate) / np.log(5)
-    return {name: tuple(np.exp(centres[name] + limit * spreads[name]).tolist()) for name in centres}

@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
+from msgspec import structs
 from numpy.random import Generator
 
 from assayd.analysis.quality import QUALITY_CHECKS
@@ -21,9 +23,10 @@ from assayd.models.manifest import (
     OnnxGraph,
     ScorerSpec,
     SparseRepresentation,
+    Suspect,
     TrainingRecord,
 )
-from assayd.models.model import AXIS, NOVELTY, TYPICAL, Model
+from assayd.models.model import AXIS, TYPICAL, Model
 from assayd.models.scorers import Scored, Scorer, score_by_dictionary, score_one_class
 from assayd.result import timestamp
 from assayd_train.calibration import fit_gain
@@ -34,6 +37,8 @@ from assayd_train.methods.registry import METHODS
 from assayd_train.network.member import Network
 from assayd_train.novelty import fit_novelty
 from assayd_train.progress import Progress, silent
+
+SUSPECT_CONFIDENCE, MOST_SUSPECTS = 0.9, 50
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,14 +51,27 @@ class Settings:
     screening: str = "distance"
     options: Options = field(default_factory=Options)
 
+    @classmethod
+    def of(cls, manifest: Manifest, name: str) -> "Settings":
+        """For a model that is made from another."""
+        return cls(
+            name=name,
+            method=manifest.method,
+            seed=manifest.training.seed,
+            min_confidence=manifest.min_confidence,
+            false_alarm_rate=manifest.novelty.false_alarm_rate,
+            screening=manifest.training.screening,
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class LeftOut:
     """What the spectra that were not dropped gave without their group. It sets gain and limits."""
 
     scores: Floats  # [spectra, classes]
-    distances: Floats  # [spectra]
+    distances: Floats  # [spectra, SHAPE_DISTANCES]
     validated: int  # the number of spectra when all were last left out in turn
+    novelty: Floats | None = None  # [spectra]; not kept in the model file
 
 
 @dataclass(frozen=True)
@@ -63,6 +81,12 @@ class Trained:
     dataset: Dataset  # with the outliers
     outliers: Mapping[int, str]
     left_out: LeftOut
+
+    def with_record(self, **facts: Any) -> "Trained":
+        """With these fields of its `TrainingRecord` changed."""
+        manifest = self.model.manifest
+        manifest = structs.replace(manifest, training=structs.replace(manifest.training, **facts))
+        return replace(self, model=Model(manifest, self.model.arrays, self.model.scorer))
 
 
 def train_model(whole: Dataset, settings: Settings, progress: Progress = silent) -> Trained:
@@ -137,12 +161,14 @@ def complete(
             fitness=fit.fitness if fit else (),
             notes=fit.notes if fit else (),
             parent=parent,
+            unmarked_replicates=sum(origin.found_replicate is not None for origin in whole.origins),
+            suspects=_suspects(dataset, probabilities(left_out, gain)),
         ),
     )
     arrays |= {AXIS: dataset.axis, TYPICAL: np.array([spectra.mean(axis=0), spectra.std(axis=0)])}
-    for each in fields(novelty.shapes):
-        arrays[NOVELTY + each.name] = getattr(novelty.shapes, each.name)
-    record = LeftOut(left_out, novelty.distances, carried.validated if carried else len(spectra))
+    arrays |= novelty.arrays
+    validated = carried.validated if carried else len(spectra)
+    record = LeftOut(left_out, novelty.distances, validated, novelty.left_out)
     return Trained(Model(manifest, arrays, scorer), fit, whole, outliers, record)
 
 
@@ -168,6 +194,17 @@ def _scorer(
 def _score_by_network(network: Network, gain: float, spectra: Floats) -> Scored:
     scores = network.scores(spectra)
     return Scored(probabilities(scores, gain), scores)
+
+
+def _suspects(dataset: Dataset, left_out: Floats) -> tuple[Suspect, ...]:
+    """`left_out` holds probabilities. The most suspect spectrum comes first."""
+    best, confidence = left_out.argmax(axis=1), left_out.max(axis=1)
+    rows = np.flatnonzero((best != dataset.partition.classes) & (confidence >= SUSPECT_CONFIDENCE))
+    return tuple(
+        Suspect(origin.source, origin.label, dataset.classes[best[row]], float(confidence[row]))
+        for row in sorted(rows.tolist(), key=lambda row: -confidence[row])[:MOST_SUSPECTS]
+        for origin in [dataset.origins[row]]
+    )
 
 
 def _accuracy(whole: Dataset, guesses: Integers) -> tuple[ClassAccuracy, ...]:

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from assayd.analysis.preparation import Target
+from assayd.analysis.measurement import Target
 from assayd.arrays import Floats
 from assayd.errors import ConfigurationError, RefusedError
 from assayd.preprocessing.resampling import Axis
@@ -26,6 +26,7 @@ from assayd_train.network.layers import Enhance
 from assayd_train.network.member import Network
 from assayd_train.network.nodes import Chain
 from assayd_train.progress import Progress, silent
+from assayd_train.strangers import with_stranger_trials
 from assayd_train.training import LeftOut, Settings, Trained, complete, screened
 
 # While the spectra have grown by no more than this share, the old ones keep their left-out scores
@@ -72,15 +73,11 @@ def update_model(
         )
     elif len(dataset.classes) > 1:  # a model of one class has no nodes to keep
         fit = method.fit(dataset.spectra, dataset.partition, Options(), rng, progress)
-    settings = Settings(
-        name=name,
-        method=manifest.method,
-        seed=record.seed,
-        min_confidence=manifest.min_confidence,
-        false_alarm_rate=manifest.novelty.false_alarm_rate,
-        screening=record.screening,
-    )
-    return complete(fit, whole, outliers, settings, rng, stored.sha256, carried)
+    settings = Settings.of(manifest, name)
+    trained = complete(fit, whole, outliers, settings, rng, stored.sha256, carried)
+    if carried:
+        return trained.with_record(strangers=record.strangers)
+    return with_stranger_trials(trained, settings, progress)
 
 
 def widened(network: Network, spectra: Floats, count: int, rng: Generator) -> Network:

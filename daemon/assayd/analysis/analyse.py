@@ -5,18 +5,23 @@ from math import isfinite
 
 import numpy as np
 
-from assayd.analysis.preparation import Measurement, Prepared, Target, UnusableError, prepare
-from assayd.analysis.quality import QUALITY_CHECKS, Batch
+from assayd.analysis.diagnosis import axis_shift, differing_regions
+from assayd.analysis.measurement import Measurement, Prepared, Target, UnusableError, describe_range
+from assayd.analysis.preparation import prepare
+from assayd.analysis.quality import BATCH_VALUES, QUALITY_CHECKS, Batch
 from assayd.models.manifest import Manifest
 from assayd.models.model import Model
-from assayd.result import Answer, Check
+from assayd.models.novelty import GROSS
+from assayd.result import Answer, Check, Regions
 from assayd.rules import FileRules
 
-BATCH_VALUES = 100_000  # keeps a batch in the processor's cache, and memory flat
-
 UNKNOWN = (
-    "This is unlike the materials that the model was trained on; check that it is the right "
+    "This is unlike the materials that the model was trained on{where}; check that it is the right "
     "sample, and have it analysed another way."
+)
+SHIFTED = (
+    "The wavelength axis is shifted by about {} points; calibrate the instrument's axis, then "
+    "measure again."
 )
 NOT_COMPUTABLE = "The model gives no number for these values; measure or export the sample again."
 
@@ -51,7 +56,8 @@ def _judge(model: Model, batch: Batch) -> list[Answer]:
     with np.errstate(all="ignore"):  # what is not finite is refused below
         scored = model.scorer(batch.spectra)
         best = scored.scores.argmax(axis=1)
-        distances = model.distances(batch.spectra, scored.scores, best)
+        measured = model.distances(batch.spectra, scored.scores, best)
+    distances = {name: values.tolist() for name, values in measured.items()}
     qualities = [
         (check, check.measure(batch).tolist(), manifest.quality_limits[check.name])
         for check in QUALITY_CHECKS
@@ -64,14 +70,24 @@ def _judge(model: Model, batch: Batch) -> list[Answer]:
             checks.append(Check(check.name, values[row], limit, passed))
             spoiled = spoiled or (None if passed else check.reason)
         for name, limits in manifest.novelty.limits.items():
-            distance = float(distances[name][row])
-            ratios.append(distance / limits[own])
-            checks.append(Check(name, distance, limits[own], ratios[-1] <= 1))
+            distance, limit = distances[name][row], limits[own]
+            checks.append(Check(name, distance, limit, distance <= limit))
+            if name not in GROSS or distance > limit:
+                ratios.append(distance / limit)
         shares = scored.probabilities[row].tolist()
         if not isfinite(sum(shares) + sum(ratios)):  # NaN passes through a graph in silence
             answers.append(refusal(spoiled or NOT_COMPUTABLE))
             continue
-        answer = decide(manifest, shares, max(ratios), spoiled)
+        novelty = max(ratios)
+        regions: Regions = ()
+        # A spectrum that is as near as most has no shift that matters, and is spared the search.
+        if not spoiled and novelty > min(manifest.novelty.raised_novelty, 1):
+            shift = abs(axis_shift(model, prepared.values))
+            checks.append(Check("shift", shift, 0, shift == 0))
+            spoiled = SHIFTED.format(shift) if shift else None
+        if not spoiled and novelty > 1:
+            regions = differing_regions(model, prepared.values, own)
+        answer = decide(manifest, shares, novelty, spoiled, regions)
         answer.checks, answer.backgrounds = tuple(checks), tuple(prepared.backgrounds)
         if scored.coefficients is not None:
             residuals = (1 - scored.scores[row]).tolist()
@@ -81,7 +97,13 @@ def _judge(model: Model, batch: Batch) -> list[Answer]:
     return answers
 
 
-def decide(manifest: Manifest, shares: list[float], novelty: float, spoiled: str | None) -> Answer:
+def decide(
+    manifest: Manifest,
+    shares: list[float],
+    novelty: float,
+    spoiled: str | None = None,
+    regions: Regions = (),
+) -> Answer:
     """A spoiled measurement comes first, then a stranger, then doubt between classes."""
     probabilities = dict(zip(manifest.classes, shares, strict=True))
     best, *others = sorted(probabilities, key=probabilities.__getitem__, reverse=True)
@@ -95,7 +117,12 @@ def decide(manifest: Manifest, shares: list[float], novelty: float, spoiled: str
     if spoiled:
         answer.verdict, answer.reason = "bad_measurement", spoiled
     elif novelty > 1:
-        answer.verdict, answer.reason = "unknown", UNKNOWN
+        where = ", ".join(describe_range(*each, manifest.signal.x_unit) for each in regions)
+        answer.regions = regions
+        answer.verdict, answer.reason = (
+            "unknown",
+            UNKNOWN.format(where=where and f", most of all at {where}"),
+        )
     elif probabilities[best] < manifest.min_confidence:
         answer.verdict = "ambiguous"
         answer.reason = (

@@ -32,7 +32,8 @@ def clipped_points(y: Floats) -> int:
 def spike_heights(spectra: Floats, floors: Floats) -> Floats:
     """Each spectrum's highest jump that is taken back within three points, over its shoulders.
 
-    A real line, however narrow, slopes on either side. `floors` is the slope that noise gives.
+    A real line, however narrow, rises on one side and falls on the other.
+    `floors` is the slope that noise gives.
     """
     steps = spectra[:, 1:] - spectra[:, :-1]
     heights = np.zeros(len(spectra))
@@ -45,7 +46,7 @@ def spike_heights(spectra: Floats, floors: Floats) -> Floats:
     padded[:, 1:-4] = steps
     flat, at = padded.ravel(), rows * padded.shape[1] + at + 1
     up, down = flat[at], flat[at + SPIKE_WIDTHS]
-    shoulders = np.abs(flat[at - 1]) + np.abs(flat[at + SPIKE_WIDTHS + 1]) + floors[rows]
+    shoulders = np.abs(flat[at - 1] - flat[at + SPIKE_WIDTHS + 1]) + floors[rows]
     returned = np.minimum(np.abs(up), -np.sign(up) * down)
     np.maximum.at(heights, rows, (returned / shoulders).max(axis=0))
     return heights

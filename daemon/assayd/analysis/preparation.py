@@ -1,7 +1,6 @@
 """From a spectrum as its file holds it to the values that a model takes."""
 
 from assayd.analysis.correcting import correct
-from assayd.analysis.measurement import *  # TEMP
 from assayd.analysis.measurement import Measurement, Prepared, Target, UnusableError, onto_axis
 from assayd.preprocessing.continuum import without_continuum
 from assayd.preprocessing.units import UNCORRECTED, convert_values, quantity_of
@@ -27,6 +26,6 @@ def prepare(measurement: Measurement, target: Target, rules: FileRules) -> Prepa
             )
             raise UnusableError("quantity", 1, 0, reason.replace("_", " "))
         prepared.values = converted
-    if width := getattr(target.signal, "continuum_points", None):
+    if width := target.signal.continuum_points:
         prepared.values = without_continuum(prepared.values, width)
     return prepared

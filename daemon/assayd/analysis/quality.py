@@ -10,6 +10,8 @@ from assayd.analysis.flaws import clipped_points, noise_levels, spike_heights
 from assayd.analysis.measurement import Prepared
 from assayd.arrays import Floats
 
+BATCH_VALUES = 100_000  # keeps a batch in the processor's cache, and memory flat
+
 
 class Batch:
     """Prepared spectra, and what several checks want to know about them."""
@@ -46,7 +48,7 @@ QUALITY_CHECKS = (
     QualityCheck(
         "signal",
         lambda batch: batch.contrast,
-        lambda values: values.min() / 3,
+        lambda values: float(np.quantile(values, 0.02)) / 3,
         "There is too little signal; check that the sample is in place and that the lamp or "
         "laser works, then measure again.",
         is_minimum=True,
@@ -74,7 +76,7 @@ QUALITY_CHECKS = (
     QualityCheck(
         "spikes",
         lambda batch: spike_heights(batch.spectra, 3 * batch.noise + 1e-3 * batch.contrast),
-        lambda values: max(values.max() * 2, 6),
+        lambda values: max(2 * float(np.quantile(values, 0.98, method="higher")), 6),
         "The spectrum has a spike, as from a cosmic ray or electrical interference; measure again.",
     ),
 )

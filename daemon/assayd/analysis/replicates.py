@@ -94,9 +94,7 @@ def combine(sample: Sample, model: Model, rules: FileRules, now: float) -> Sampl
     ]
     if sound:
         shares = [fmean(each.probabilities[name] for each in sound) for name in classes]
-        answer = decide(
-            model.manifest, shares, median_high(each.novelty or 0 for each in sound), None
-        )
+        answer = decide(model.manifest, shares, median_high(each.novelty or 0 for each in sound))
     else:
         cause = results[-1].reason or "The model changed meanwhile; measure the sample again."
         answer = refusal(f"No replicate is usable. {cause}")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from assayd.analysis.analyse import analyse
-from assayd.analysis.preparation import Measurement
+from assayd.analysis.measurement import Measurement
 from assayd.arrays import Floats
 from assayd.models.manifest import Expected
 from assayd.models.model import SELF_TEST, Model

@@ -16,7 +16,6 @@ from assayd.analysis.preparation import prepare
 from assayd.arrays import Floats
 from assayd.errors import FormatError
 from assayd.models.model import Model
-from assayd.preprocessing.shots import Shots
 from assayd.result import Answer, Result, timestamp
 from assayd.rules import FileRules, find_in
 from assayd.spectrum import Spectrum
@@ -46,7 +45,7 @@ class Source:
 
     def entries(self, export: Export, model: Model) -> list[Entry]:
         try:
-            spectra = export.samples(getattr(model.manifest.signal, "shots", Shots()))
+            spectra = export.samples(model.manifest.signal.shots)
         except FormatError as error:
             # The time tells one failed export from the next under the same name.
             identity = self._id(export, 0, f"{export.file_hash} {export.modified}".encode())

@@ -15,6 +15,7 @@ COMMANDS = {
     "train": ("assayd_train.cli.train", "Train a model on labelled spectra."),
     "evaluate": ("assayd_train.cli.evaluate", "Compare methods on held-out samples."),
     "update": ("assayd_train.cli.update", "Add samples or a new class to a model."),
+    "transfer": ("assayd_train.cli.transfer", "Move a model to another instrument."),
     "inspect": ("assayd.cli.inspect", "Show what an instrument file or a model file holds."),
     "classify": ("assayd.cli.classify", "Classify files as the daemon would."),
     "init": ("assayd.cli.init", "Write a station's configuration."),

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import click
 from msgspec.structs import asdict
 
-from assayd.analysis.preparation import describe_range
+from assayd.analysis.measurement import describe_range
 from assayd.cli.printing import plain, print_table
 from assayd.models.archive import TRAINING
-from assayd.models.manifest import ClassAccuracy, Manifest, SparseRepresentation
+from assayd.models.manifest import ClassAccuracy, Manifest, SparseRepresentation, StrangerTrial
 from assayd.models.model import Model
+from assayd.preprocessing.shots import Shots
 
 
 def model_facts(model: Model) -> dict[str, object]:
@@ -21,7 +22,7 @@ def model_facts(model: Model) -> dict[str, object]:
         "axis": {"points": len(model.axis.x), "first": model.axis.x[0], "last": model.axis.x[-1]},
         "left_out_accuracy": total.right / total.spectra if _classifies(model.manifest) else None,
         "has_training_data": _has_training_data(model.manifest),
-        "cautions": list(_cautions(model.manifest)),
+        "cautions": list(cautions(model.manifest)),
     }
 
 
@@ -34,9 +35,13 @@ def print_model(model: Model) -> None:
         "parameters": ", ".join(f"{key} {value}" for key, value in manifest.parameters.items()),
         "sha256": model.identity.sha256,
         "updated from": manifest.training.parent,
+        "transferred from": manifest.training.transferred_from,
+        "instrument": ", ".join(signal.serials),
+        "resolution": signal.resolution,
         "axis": f"{len(x)} points, {describe_range(x[0], x[-1], signal.x_unit)}",
         "values": f"{holds}{' in percent' * signal.quantity.percent}",
-        "background correction": signal.correction,
+        "background correction": signal.correction + ", continuum" * bool(signal.continuum_points),
+        "shots": _shots(signal.shots),
         "minimum confidence": f"{manifest.min_confidence:g}",
         "false alarms": f"{manifest.novelty.false_alarm_rate:.1%} of new, sound samples",
         "screening": manifest.training.screening,
@@ -47,22 +52,39 @@ def print_model(model: Model) -> None:
         click.echo("\nDropped from training:")
         rows = [(each.source, each.label, each.reason) for each in dropped]
         print_table(("spectrum", "class", "reason"), rows)
+    if suspects := manifest.training.suspects:
+        click.echo("\nProbably mislabelled, and kept:")
+        rows = [(e.source, e.label, f"{e.looks_like} ({e.confidence:.1%})") for e in suspects]
+        print_table(("spectrum", "class", "looks like"), rows)
     click.echo()
+    trials = {trial.label: trial for trial in manifest.training.strangers}
     print_table(
-        ("class", "spectra", "groups", "left-out accuracy"),
+        ("class", "spectra", "groups", "left-out accuracy", "if never trained, would pass"),
         (
             (
                 each.label,
                 each.spectra,
                 each.groups,
                 f"{each.right / each.spectra:.1%}" if _classifies(manifest) else None,
+                _passing(trials.get(each.label)),
             )
             for each in (*manifest.training.accuracy, _total(manifest))
         ),
     )
     click.echo()
-    for caution in _cautions(manifest):
+    for caution in cautions(manifest):
         click.echo(plain(caution))
+
+
+def _passing(trial: StrangerTrial | None) -> str | None:
+    if trial is None:
+        return None
+    return f"{trial.passed / trial.spectra:.0%} as {trial.passed_as}" if trial.passed else "never"
+
+
+def _shots(shots: Shots) -> str:
+    span = f"{shots.first} to {shots.last or 'the last'}{', averaged' * shots.average}"
+    return "" if shots == Shots() else span
 
 
 def _classifies(manifest: Manifest) -> bool:
@@ -79,12 +101,12 @@ def _total(manifest: Manifest) -> ClassAccuracy:
     return ClassAccuracy("all", spectra, groups, right, ungrouped=False)
 
 
-def _cautions(manifest: Manifest) -> Iterator[str]:
+def cautions(manifest: Manifest) -> Iterator[str]:
     training, rate = manifest.training, manifest.novelty.false_alarm_rate
     ungrouped = [each.label for each in training.accuracy if each.ungrouped]
     if len(ungrouped) == len(manifest.classes):
         yield (
-            "No groups were given, so spectra were left out one by one: replicates of one sample "
+            "No groups were given, so replicates of one sample, unless they were found here, "
             "would flatter these figures. Mark them with a `group` column, a subfolder per sample "
             "or --group-pattern."
         )
@@ -95,6 +117,13 @@ def _cautions(manifest: Manifest) -> Iterator[str]:
         )
     else:
         yield "Each group was left out whole, so replicates do not flatter these figures."
+    if count := training.unmarked_replicates:
+        yield f"{count} spectra are so alike that they were taken for replicates, and grouped."
+    if any(trial.passed > trial.spectra / 10 for trial in training.strangers):
+        yield (
+            "The last column shows that a material as close as those can get a wrong label; train "
+            "on every material that may turn up."
+        )
     if training.tuned:
         yield (
             "The parameters were chosen on these same left-out answers, which flatters them a "

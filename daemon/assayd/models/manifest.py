@@ -5,6 +5,7 @@ from typing import Annotated, TypeAlias
 from msgspec import Meta, Struct, field
 
 from assayd.preprocessing.correction import Correction
+from assayd.preprocessing.shots import Shots
 from assayd.preprocessing.steps import Step
 from assayd.preprocessing.units import Quantity
 from assayd.result import Verdict
@@ -21,6 +22,11 @@ class Signal(Struct, frozen=True, kw_only=True):
     x_unit: XUnit | None = None
     quantity: Quantity = Quantity()
     correction: Correction = "none"
+    continuum_points: Annotated[int, Meta(ge=1)] | None = None  # the block width, if it is removed
+    shots: Shots = Shots()
+    # Of the instrument, as far as the training files said:
+    serials: tuple[str, ...] = ()
+    resolution: float | None = None
 
 
 class OnnxGraph(Struct, frozen=True, tag="onnx", tag_field="kind"):
@@ -50,6 +56,7 @@ class NoveltySpec(Struct, frozen=True, kw_only=True):
     false_alarm_rate: Share
     # By the name of the distance, its limit for each best match.
     limits: dict[str, tuple[float, ...]]
+    raised_novelty: float  # 15% of the left-out training spectra lay above this
 
 
 class ClassAccuracy(Struct, frozen=True):
@@ -67,6 +74,24 @@ class DroppedSpectrum(Struct, frozen=True):
     reason: str
 
 
+class StrangerTrial(Struct, frozen=True):
+    """How a class fared with a model that was fitted without it."""
+
+    label: str
+    spectra: int
+    passed: int  # were identified as another class
+    passed_as: str | None  # mostly this one
+
+
+class Suspect(Struct, frozen=True):
+    """A spectrum that, when left out, was confidently taken for another class."""
+
+    source: str
+    label: str
+    looks_like: str
+    confidence: float
+
+
 class TrainingRecord(Struct, frozen=True, kw_only=True):
     seed: int
     screening: str
@@ -77,6 +102,10 @@ class TrainingRecord(Struct, frozen=True, kw_only=True):
     fitness: tuple[float, ...]  # a swarm's best, by generation
     notes: tuple[str, ...]
     parent: str | None  # the SHA-256 of the model file that this one is an update of
+    transferred_from: str | None = None  # that of the first model in a line of transfers
+    unmarked_replicates: int = 0  # spectra that were found to be replicates, and grouped
+    suspects: tuple[Suspect, ...] = ()
+    strangers: tuple[StrangerTrial, ...] = ()
 
 
 class Expected(Struct, frozen=True):

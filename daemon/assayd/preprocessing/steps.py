@@ -70,6 +70,14 @@ def apply_steps(steps: Sequence[Step], spectra: Floats) -> Floats:
     return spectra
 
 
+def source_points(steps: Sequence[Step], point: int) -> int:
+    """The point of the spectrum at which a point of its view lies."""
+    for step in reversed(steps):
+        point += step.window // 2 if isinstance(step, Derivative) else 0
+        point *= step.width if isinstance(step, Bin) else 1
+    return point
+
+
 def binning(points: int, most: int) -> tuple[Bin, ...]:
     """The step, if one is needed, that brings `points` down to at most `most`."""
     return (Bin(-(-points // most)),) if points > most else ()

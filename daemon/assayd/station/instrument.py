@@ -67,9 +67,9 @@ class Instrument:
         # If a file crashed the daemon, it is in the backlog. Until that is done, files go singly.
         self._wary = run.after_crash
         self.has_begun = threading.Event()
+        self._next_tidying = 0.0
         self._samples = OpenSamples(database, name, self.settings)
-        newest = result_log.latest(database, name)
-        self.tally = Tally(newest[1] if newest else None)
+        self.tally = Tally(self.settings, result_log.recent(database, name), self.slot.model)
         self.worker = Loop(f"Classifying for {name}", self._step)
         self.loops = (self.slot.loop, self.lookout.loop, self.worker)
 
@@ -105,11 +105,13 @@ class Instrument:
             self._work(file)
 
     def _wait_for_file(self) -> Waiting | None:
+        now = time.monotonic()
         if not self.intake:
             self._wary = False
-            self._source.tidy()
-        alarm = self.intake.next_alarm() or float("inf")
-        self._take_hints(min(alarm - time.monotonic(), IDLE_SECONDS))
+            if now >= self._next_tidying:
+                self._next_tidying = now + IDLE_SECONDS
+                self._source.tidy()
+        self._take_hints(min((self.intake.next_alarm() or float("inf")) - now, IDLE_SECONDS))
         return self.intake.take(time.monotonic())
 
     def _take_hints(self, seconds: float) -> None:
@@ -174,7 +176,7 @@ class Instrument:
             self._ledger.put(done)
             results = result_log.append(self._database, self.name, "result", results)
             self._samples.add(results, {e.id for e in entries if e.export.is_table}, model)
-        self.tally.add(results, live_spectrum)
+        self.tally.add(results, live_spectrum, model)
         return Stored(self.name, model, results, partial(source.spectrum_of, model, entries))
 
     def _take_background(self, collected: Collected) -> bool:

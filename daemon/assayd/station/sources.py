@@ -10,8 +10,10 @@ from assayd.errors import FormatError
 from assayd.health import Reason, State
 from assayd.reading import read_declarations, read_export
 from assayd.rules import Role
+from assayd.station.drift import background_drift
 from assayd.store.backgrounds import StoredBackgrounds
 from assayd.store.database import Database
+from assayd.store.deployments import Deployment, Deployments
 from assayd.store.ledger import signature_of
 
 
@@ -32,6 +34,9 @@ class LiveSource:
         self._signatures: dict[str, str] = {}
         self._trouble: dict[str, str] = {}
         self._has_grown = False
+        self._deployments = Deployments(database, instrument)
+        self._drift: list[Reason] = []
+        self._drift_known_for: Deployment | None = None
 
     def current(self) -> Source:
         signatures = {}
@@ -51,10 +56,13 @@ class LiveSource:
         self.current()  # so that health knows of a missing file before a sample needs it
         if self._has_grown and self._stored.drop_oldest():
             self._source = None
-        self._has_grown = False
+        deployment = self._deployments.current()
+        if self._has_grown or deployment != self._drift_known_for:
+            self._drift = background_drift(self._stored, deployment.at if deployment else None)
+        self._has_grown, self._drift_known_for = False, deployment
 
     def reasons(self) -> list[Reason]:
-        return [Reason(State.FAILURE, code, text) for code, text in self._trouble.items()]
+        return self._drift + [Reason(State.FAILURE, *each) for each in self._trouble.items()]
 
     def _open(self) -> Source:
         fixed, trouble, declarations = [], dict[str, str](), {}

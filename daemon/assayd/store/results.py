@@ -12,6 +12,7 @@ from assayd.store.database import Database
 
 ALWAYS_KEPT = 10_000  # so that a clock that leaps ahead cannot empty the history
 PAGE = 1000
+RECENT = 500
 
 Numbered = TypeVar("Numbered", Result, SampleResult)
 
@@ -54,7 +55,14 @@ def append(
         seq = int(database.fact(counter) or 0)
         for result in results:
             result.seq = seq + 1
-            row = (result.id, instrument, topic, result.seq, result.backlog, result.classified_at)
+            row: tuple[object, ...] = (
+                result.id,
+                instrument,
+                topic,
+                result.seq,
+                result.backlog,
+                result.classified_at,
+            )
             if position := database.value(
                 "INSERT INTO results VALUES (NULL, ?, ?, ?, ?, ?, ?, CAST(? AS TEXT)) "
                 "ON CONFLICT (id) DO NOTHING RETURNING position",
@@ -74,12 +82,23 @@ def by_ids(database: Database, ids: Sequence[str]) -> list[Result]:
 
 def latest(database: Database, instrument: str) -> tuple[int, str] | None:
     """The position and payload of the newest result that did not come from the backlog."""
-    rows = database.execute(
+    return next(iter(_live(database, instrument, 1)), None)
+
+
+def recent(database: Database, instrument: str) -> list[Result]:
+    """The last results that did not come from the backlog, oldest first."""
+    return [
+        msgspec.json.decode(text, type=Result)
+        for _, text in _live(database, instrument, RECENT)[::-1]
+    ]
+
+
+def _live(database: Database, instrument: str, most: int) -> list[tuple[int, str]]:
+    return database.execute(
         "SELECT position, payload FROM results WHERE instrument = ? AND topic = 'result' "
-        "AND backlog = 0 ORDER BY position DESC LIMIT 1",
-        [instrument],
+        "AND backlog = 0 ORDER BY position DESC LIMIT ?",
+        (instrument, most),
     )
-    return rows[0] if rows else None
 
 
 def payloads(database: Database, selection: Selection, last: int | None = None) -> Iterator[str]:

@@ -11,6 +11,8 @@ from typing import Any
 import click
 
 from assayd.errors import ConfigurationError
+from assayd.preprocessing.shots import Shots
+from assayd_train.dataset.selection import Range, Selection
 from assayd_train.methods.fit import Options
 from assayd_train.methods.registry import METHODS
 from assayd_train.methods.swarm import HIGHEST
@@ -57,6 +59,45 @@ def method_options(command: Callable[..., None]) -> Callable[..., None]:
         settings = {"is_flag": True} if kind is bool else {"type": kind, "default": each.default}
         decorated = click.option(*flags, each.name, help=text, **settings)(decorated)
     return decorated
+
+
+def selection_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options, and hand them to the command as one argument, `selection`."""
+
+    @click.option("--range", "keep", **RANGES, help="Use only this part of the axis; repeatable.")
+    @click.option("--exclude", **RANGES, help="Leave this part of the axis out; repeatable.")
+    @click.option("--shots", type=_shots, metavar="FIRST:[LAST]", help="Of each file, from 1.")
+    @click.option("--average-shots", is_flag=True, help="Classify each file's mean shot.")
+    @click.option(
+        "--remove-continuum/--keep-continuum",
+        default=None,
+        help="Of a LIBS plasma. By default it is removed where a dark is subtracted.",
+    )
+    @wraps(command)
+    def with_selection(**arguments: Any) -> None:
+        first, last = arguments.pop("shots") or (1, None)
+        shots = Shots(first, last, arguments.pop("average_shots"))
+        given = {name: arguments.pop(name) for name in ("keep", "exclude", "remove_continuum")}
+        command(selection=Selection(shots=shots, **given), **arguments)
+
+    return with_selection
+
+
+def _range(text: str) -> Range:
+    if not (found := re.fullmatch(r"(-?\d+\.?\d*)\s*[:-]\s*(-?\d+\.?\d*)", text.strip())):
+        raise ValueError("write it as LOW:HIGH, such as 5000:5400")
+    low, high = sorted(map(float, found.groups()))
+    return low, high
+
+
+def _shots(text: str) -> tuple[int, int | None]:
+    found = re.fullmatch(r"([1-9]\d*)[:-](\d*)", text.strip())
+    if not found or (found[2] and int(found[2]) < int(found[1])):
+        raise ValueError("write it as FIRST:LAST or FIRST:, such as 3:10")
+    return int(found[1]), int(found[2]) if found[2] else None
+
+
+RANGES: dict[str, Any] = {"type": _range, "metavar": "LOW:HIGH", "multiple": True}
 
 
 def require_options_of(methods: Collection[str]) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from assayd.analysis.preparation import describe_range
+from assayd.analysis.measurement import describe_range
 from assayd.cli.file_options import file_rules_options
 from assayd.cli.printing import json_option, note
 from assayd.rules import FileRules
@@ -13,10 +13,12 @@ from assayd_train.cli.progress_bar import show_progress
 from assayd_train.cli.writing import write_model
 from assayd_train.dataset.dataset import read_dataset
 from assayd_train.dataset.screening import SCREENINGS
+from assayd_train.dataset.selection import Selection
 from assayd_train.extras import require_extra
 from assayd_train.fan_out import on_cluster
 from assayd_train.methods.fit import Options
 from assayd_train.methods.registry import METHODS
+from assayd_train.strangers import with_stranger_trials
 from assayd_train.training import Settings, train_model
 
 
@@ -43,6 +45,13 @@ from assayd_train.training import Settings, train_model
     default=Settings.screening,
     help="How outliers are found: by the 3-times rule, by Hotelling's T2, or not at all.",
 )
+@click.option(
+    "--report",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE.html",
+    help="Also write a page that documents the model.",
+)
+@shared.selection_options
 @shared.group_pattern_option
 @shared.no_training_data_option
 @shared.method_options
@@ -57,6 +66,8 @@ def train(
     min_confidence: float,
     false_alarm_rate: float,
     screening: str,
+    report: Path | None,
+    selection: Selection,
     group_pattern: str | None,
     no_training_data: bool,
     options: Options,
@@ -75,7 +86,10 @@ def train(
     shared.require_place_for(out, data)
     if method == "pso-bl":
         require_extra("train", "--method pso-bl")
-    dataset = read_dataset(data, rules, group_pattern)
+    if report:
+        shared.require_place_for(report, data, "--report")
+        require_extra("train", "--report")
+    dataset = read_dataset(data, rules, group_pattern, selection)
     span = describe_range(dataset.axis[0], dataset.axis[-1], dataset.signal.x_unit)
     note(
         f"Read {len(dataset.spectra)} spectra of {len(dataset.classes)} classes; all cover {span}."
@@ -91,7 +105,13 @@ def train(
     )
     with on_cluster(scheduler):
         trained = train_model(dataset, settings, show_progress)
-    write_model(trained, out, training_data=not no_training_data, as_json=as_json)
+    trained = with_stranger_trials(trained, settings, show_progress)
+    model = write_model(trained, out, training_data=not no_training_data, as_json=as_json)
+    if report:
+        from assayd_train.report.training_page import write_training_report
+
+        write_training_report(trained, model, report, show_progress)
+        note(f"Wrote {report}.")
     if fitness := trained.model.manifest.training.fitness:
         from assayd_train.plots import plot_fitness
 

@@ -44,7 +44,9 @@ def update(
         raise ConfigurationError("There is nothing to add; give DATA, --enhancement-nodes or both.")
     shared.require_place_for(out, data)
     stored = read_stored(model_file)
-    examples = list_examples(data, rules, group_pattern) if data else []
+    examples = (
+        list_examples(data, rules, group_pattern, stored.manifest.signal.shots) if data else []
+    )
     trained = update_model(stored, examples, rules, out.stem, enhancement_nodes or 0, show_progress)
     note(f"Added {len(examples)} spectra to the model's {len(stored.dataset.spectra)}.")
     for label in sorted(set(trained.dataset.classes) - set(stored.manifest.classes)):

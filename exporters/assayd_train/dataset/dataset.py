@@ -1,6 +1,6 @@
 """Labelled spectra on one axis, corrected as the daemon will correct them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,21 +8,18 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from assayd.analysis.preparation import Prepared, Target, UnusableError, describe_range, prepare
-from assayd.analysis.quality import QUALITY_CHECKS, Batch
-from assayd.arrays import Floats
+from assayd.analysis.measurement import Prepared, Target
+from assayd.analysis.quality import BATCH_VALUES, QUALITY_CHECKS, Batch
+from assayd.arrays import Floats, Integers
 from assayd.errors import RefusedError
 from assayd.models.manifest import Signal
-from assayd.preprocessing.resampling import Axis
-from assayd.preprocessing.units import UNCORRECTED, Quantity, convert_axis, quantity_of
 from assayd.rules import FileRules
-from assayd_train.dataset.grouping import group_spectra, numbered_by_values
+from assayd_train.dataset.form import common_target, instrument_of, prepared_for
+from assayd_train.dataset.grouping import group_spectra, numbered, numbered_by_values
 from assayd_train.dataset.listing import Example, list_examples
+from assayd_train.dataset.replicates import find_replicates
+from assayd_train.dataset.selection import Selection
 from assayd_train.validation import Partition
-
-LEAST_POINTS = 8
-# Axes that differ a little are cut to what they share. Beyond that, a file is more likely wrong.
-LEAST_OVERLAP = 0.8
 
 
 class Origin(msgspec.Struct, frozen=True):
@@ -33,6 +30,9 @@ class Origin(msgspec.Struct, frozen=True):
     group: str | None
     shots_of: str
     fold: str | None
+    file: str = ""
+    file_hash: str | None = None
+    found_replicate: str | None = None  # the same for spectra that were found to be replicates
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +49,12 @@ class Dataset:
     origins: Sequence[Origin]
 
     def without(self, dropped: Collection[int]) -> "Dataset":
-        if not dropped:
+        return self.take(np.delete(np.arange(len(self.spectra)), list(dropped)))
+
+    def take(self, rows: Integers) -> "Dataset":
+        """`rows` rise, and repeat none."""
+        if len(rows) == len(self.spectra):
             return self
-        rows = np.delete(np.arange(len(self.spectra)), list(dropped))
         return replace(
             self,
             spectra=self.spectra[rows],
@@ -61,10 +64,16 @@ class Dataset:
         )
 
 
-def read_dataset(data: Path, rules: FileRules, group_pattern: str | None = None) -> Dataset:
+def read_dataset(
+    data: Path,
+    rules: FileRules,
+    group_pattern: str | None = None,
+    selection: Selection | None = None,
+) -> Dataset:
     """The spectra of DATA, on the axis and in the quantity that most of them have."""
-    examples = list_examples(data, rules, group_pattern)
-    target = _common_target(examples, rules)
+    selection = selection or Selection()
+    examples = list_examples(data, rules, group_pattern, selection.shots)
+    target = common_target(examples, rules, selection)
     return labelled(target.axis.x, target.signal, *_columns(examples, target, rules))
 
 
@@ -74,7 +83,9 @@ def extended(
     """`old`, followed by the examples as they are prepared for its `target`."""
     spectra, quality, origins = _columns(examples, target, rules)
     spectra, quality = np.vstack([old.spectra, spectra]), np.vstack([old.quality, quality])
-    return labelled(old.axis, old.signal, spectra, quality, [*old.origins, *origins])
+    serials = {*old.signal.serials, *instrument_of(examples, old.signal).serials}
+    signal = msgspec.structs.replace(old.signal, serials=tuple(sorted(serials)))
+    return labelled(old.axis, signal, spectra, quality, [*old.origins, *origins])
 
 
 def labelled(
@@ -84,7 +95,10 @@ def labelled(
     labels = [origin.label for origin in origins]
     classes, copies = _classes(labels), numbered_by_values(spectra)
     groups, ungrouped = group_spectra(
-        labels, [each.group for each in origins], [each.shots_of for each in origins], copies
+        labels,
+        [each.group for each in origins],
+        [each.found_replicate or each.shots_of for each in origins],
+        copies,
     )
     return Dataset(
         axis=axis,
@@ -99,16 +113,45 @@ def labelled(
     )
 
 
+def measured(prepared: Sequence[Prepared]) -> tuple[Floats, Floats]:
+    """The `spectra` and the `quality` of a dataset."""
+    spectra = np.empty((len(prepared), len(prepared[0].values)))
+    for row, each in zip(spectra, prepared, strict=True):
+        row[:] = each.values.astype(np.float32)  # what the graph will be given
+        each.values = row
+    size = max(1, BATCH_VALUES // spectra.shape[1])
+    batches = (Batch(prepared[start : start + size]) for start in range(0, len(prepared), size))
+    quality = [np.column_stack([check.measure(b) for check in QUALITY_CHECKS]) for b in batches]
+    return spectra, np.vstack(quality)
+
+
 def _columns(
     examples: Sequence[Example], target: Target, rules: FileRules
 ) -> tuple[Floats, Floats, list[Origin]]:
-    prepared = [_prepared(example, target, rules) for example in examples]
-    for each in prepared:
-        each.values = each.values.astype(np.float32).astype(float)  # what the graph will be given
-    batch = Batch(prepared)
-    quality = np.column_stack([check.measure(batch) for check in QUALITY_CHECKS])
-    origins = [Origin(one.source, one.label, one.group, one.shots_of, one.fold) for one in examples]
-    return batch.spectra, quality, origins
+    spectra, quality = measured(prepared_for(target, examples, rules))
+    found = _unmarked_replicates(examples, spectra)
+    origins = [
+        Origin(
+            *(one.source, one.label, one.group, one.shots_of, one.fold),
+            *(one.export.file, one.export.file_hash, found.get(row)),
+        )
+        for row, one in enumerate(examples)
+    ]
+    return spectra, quality, origins
+
+
+def _unmarked_replicates(examples: Sequence[Example], spectra: Floats) -> dict[int, str]:
+    """By row, a name for its sample. Only spectra that stand alone are searched."""
+    shots, alone = Counter(one.shots_of for one in examples), defaultdict[str, list[int]](list)
+    for row, one in enumerate(examples):
+        if not one.group and shots[one.shots_of] == 1:
+            alone[one.label].append(row)
+    found = {}
+    for rows in alone.values():
+        firsts = numbered(find_replicates(spectra[rows]).tolist())
+        for place in np.flatnonzero(np.bincount(firsts)[firsts] > 1).tolist():
+            found[rows[place]] = examples[rows[firsts[place]]].shots_of
+    return found
 
 
 def _classes(labels: Sequence[str]) -> tuple[str, ...]:
@@ -120,55 +163,3 @@ def _classes(labels: Sequence[str]) -> tuple[str, ...]:
                 "if they are one class, or more differently if they are two."
             )
     return classes
-
-
-def _prepared(example: Example, target: Target, rules: FileRules) -> Prepared:
-    try:
-        return prepare(example.measurement, target, rules)
-    except UnusableError as error:
-        cause = str(error).partition(";")[0]
-        raise RefusedError(
-            f"{example.source}: {cause[0].lower()}{cause[1:]}; correct it or remove it."
-        ) from None
-
-
-def _common_target(examples: Sequence[Example], rules: FileRules) -> Target:
-    spectra = [example.measurement.spectrum for example in examples]
-    shapes = [(len(each.x), each.x[0], each.x[-1], each.x_unit, each.y_kind) for each in spectra]
-    usual = examples[shapes.index(Counter(shapes).most_common(1)[0][0])]
-    spectrum = usual.measurement.spectrum
-    signal = Signal(x_unit=spectrum.x_unit or rules.x_unit)
-    axis = Axis(_shared_axis(usual, examples, signal))
-    kind = spectrum.y_kind or rules.y_kind
-    correction = _prepared(usual, Target(axis, signal, None), rules).correction
-    if correction == "ratio":
-        quantity = Quantity("absorbance")
-    else:
-        quantity = quantity_of(spectrum.y, kind, spectrum.percent)
-    if correction == "subtraction" and kind not in UNCORRECTED:
-        quantity = Quantity("counts")
-    signal = msgspec.structs.replace(signal, quantity=quantity, correction=correction)
-    return Target(axis, signal, None)
-
-
-def _shared_axis(usual: Example, examples: Sequence[Example], signal: Signal) -> Floats:
-    x, unit = usual.measurement.spectrum.x, signal.x_unit
-    if len(np.unique(x)) < LEAST_POINTS:
-        raise RefusedError(
-            f"{usual.source} has {len(np.unique(x))} points, and a model needs {LEAST_POINTS}; "
-            "export whole spectra."
-        )
-    slack = np.median(np.abs(np.diff(x))) / 10  # for rounding
-    shared = np.ones(len(x), bool)
-    for example in examples:
-        spectrum = example.measurement.spectrum
-        if spectrum.x is x or (own := convert_axis(spectrum.x, spectrum.x_unit, unit)) is None:
-            continue
-        shared &= (x >= own.min() - slack) & (x <= own.max() + slack)
-        if shared.mean() < LEAST_OVERLAP:
-            raise RefusedError(
-                f"The axes do not overlap enough: {example.source} covers "
-                f"{describe_range(own.min(), own.max(), unit)}, but {usual.source} covers "
-                f"{describe_range(x.min(), x.max(), unit)}; export all over one range, in one unit."
-            )
-    return x[shared]

@@ -1,17 +1,17 @@
 """Which files a folder, a manifest or a wide table stands for, and what it says about each."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
 from assayd.analysis.backgrounds import Backgrounds, Paired
 from assayd.analysis.exports import Export
-from assayd.analysis.preparation import Measurement
+from assayd.analysis.measurement import Measurement
 from assayd.errors import FormatError, RefusedError
 from assayd.formats import has_headings, is_passed_over, read_records
+from assayd.preprocessing.shots import Shots
 from assayd.reading import read_export
-from assayd.rules import FileRules
+from assayd.rules import FileRules, find_in
 from assayd.spectrum import Contents
 
 
@@ -24,6 +24,7 @@ class Example:
     label: str
     group: str | None  # as its user gave it
     shots_of: str  # spectra with the same value are one sample, whatever their group
+    export: Export
     fold: str | None = None
 
 
@@ -36,7 +37,14 @@ class _Listed:
     background: Paired | None = None
 
 
-def list_examples(data: Path, rules: FileRules, group_pattern: str | None = None) -> list[Example]:
+def list_examples(
+    data: Path,
+    rules: FileRules,
+    group_pattern: str | None = None,
+    shots: Shots | None = None,
+    *,
+    need_labels: bool = True,
+) -> list[Example]:
     if not data.exists():
         raise RefusedError(
             f"{data} does not exist; give a folder with a subfolder per class, a manifest or a "
@@ -44,8 +52,8 @@ def list_examples(data: Path, rules: FileRules, group_pattern: str | None = None
         )
     if data.is_dir():
         listed = list(_folder(data))
-    elif has_headings(data, "file", "label"):
-        listed = list(_manifest(data))
+    elif has_headings(data, "file"):
+        listed = list(_manifest(data, ("file", "label") if need_labels else ("file",)))
     else:
         listed = [_Listed(read_export(data))]
     backgrounds, samples = Backgrounds(rules), []
@@ -54,7 +62,16 @@ def list_examples(data: Path, rules: FileRules, group_pattern: str | None = None
             backgrounds.add(each.export.as_background(role))
         else:
             samples.append(each)
-    examples = [one for each in samples for one in _examples(each, backgrounds, group_pattern)]
+    examples = [
+        one
+        for each in samples
+        for one in _examples(each, backgrounds, group_pattern, shots or Shots())
+    ]
+    if need_labels and (unlabelled := next((one for one in examples if not one.label), None)):
+        raise RefusedError(
+            f"{unlabelled.source} has no class; give a wide table a filled `label` column, and put "
+            "an instrument's file in a subfolder named after its class."
+        )
     if not examples:
         raise RefusedError(f"{data} holds no spectra of samples; put each class in a subfolder.")
     return examples
@@ -74,38 +91,36 @@ def _folder(root: Path) -> Iterator[_Listed]:
         yield _Listed(read_export(path), label, "/".join(folders[:2]) if folders[1:] else None)
 
 
-def _manifest(table: Path) -> Iterator[_Listed]:
+def _manifest(table: Path, columns: tuple[str, ...]) -> Iterator[_Listed]:
     def export(cell: str) -> Export:
         # Manifests are often written on Windows.
         return read_export(table.parent / PureWindowsPath(cell).as_posix())
 
     backgrounds: dict[str, Paired] = {}
-    for number, row in enumerate(read_records(table), 1):
-        if not row.get("file") or not row.get("label"):
+    for number, row in enumerate(read_records(table, *columns), 1):
+        if not all(map(row.get, columns)):
             raise RefusedError(
                 f"Entry {number} of {table} lacks its file or its label; fill it in or remove it."
             )
         if (name := row.get("background", "")) and name not in backgrounds:
             backgrounds[name] = Paired(export(name).as_background("background"), None)
         group, fold = row.get("group") or None, row.get("fold") or None
-        yield _Listed(export(row["file"]), row["label"], group, fold, backgrounds.get(name))
+        yield _Listed(export(row["file"]), row.get("label"), group, fold, backgrounds.get(name))
 
 
 def _examples(
-    listed: _Listed, backgrounds: Backgrounds, group_pattern: str | None
+    listed: _Listed, backgrounds: Backgrounds, group_pattern: str | None, shots: Shots
 ) -> Iterator[Example]:
     export = listed.export
     if isinstance(contents := export.contents, str):
         raise FormatError(contents)
-    for index, spectrum in enumerate(contents.spectra):
-        if spectrum.is_background:
-            continue
-        source = _source(export.file, contents, index)
-        if not (label := listed.label or spectrum.meta.get("label")):
-            raise RefusedError(
-                f"{source} has no class; give a wide table a filled `label` column, and put an "
-                "instrument's file in a subfolder named after its class."
-            )
+    for index, spectrum in export.samples(shots).items():
+        source = (
+            export.file
+            if shots.average and not contents.is_table
+            else _source(export.file, contents, index)
+        )
+        label = listed.label or spectrum.meta.get("label", "")
         group = spectrum.meta.get("group") or listed.group
         if group_pattern and not group:
             name = spectrum.sample_id if contents.is_table else None
@@ -119,6 +134,7 @@ def _examples(
             label.strip(),
             group,
             shots_of=source if contents.is_table else export.file,
+            export=export,
             fold=spectrum.meta.get("fold") or listed.fold,
         )
 
@@ -131,8 +147,8 @@ def _source(file: str, contents: Contents, index: int) -> str:
 
 
 def _group_in(name: str, pattern: str) -> str:
-    if not (found := re.search(pattern, name)):
+    if not (found := find_in(name, pattern)):
         raise RefusedError(
             f'--group-pattern finds nothing in "{name}"; change the pattern or the name.'
         )
-    return found[1 if found.lastindex else 0]
+    return found

@@ -80,8 +80,8 @@ def read_stored(path: Path) -> Stored:
     archive = read_archive(path, training=True)
     if INDEX not in archive.files:
         raise RefusedError(
-            f"{path} was written with --no-training-data, so it cannot be updated; train anew on "
-            "the old and the new spectra together."
+            f"{path} was written with --no-training-data, so it cannot be updated or transferred; "
+            "train anew without that option."
         )
     manifest = archive.manifest
     with refusing_damage(path):
