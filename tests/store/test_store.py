@@ -59,7 +59,7 @@ def test_retention_keeps_what_is_unsent_young_or_among_the_newest(database, monk
     results.append(
         database, "i", "result", [result("old"), result("unsent"), young, result("last")]
     )
-    Outbox(database).remove([1, 3, 4])
+    Outbox(database).remove([(1, 0), (3, 0), (4, 0)])
     results.drop_older_than(database, "2025")
     assert stored(database, "id") == ["unsent", "young", "last"]
 

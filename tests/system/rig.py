@@ -83,10 +83,11 @@ class Subscriber:
     """In a persistent session, so that it misses nothing while the broker restarts."""
 
     def __init__(self, port, name="dashboard", topic="#"):
-        self.messages = []
+        self.messages, self.connections = [], []
         subscribed = threading.Event()
         self.client = Client(CallbackAPIVersion.VERSION2, name, clean_session=False)
         self.client.on_message = lambda _client, _data, message: self.messages.append(message)
+        self.client.on_connect = lambda *_: self.connections.append(time.monotonic())
         self.client.on_subscribe = lambda *_: subscribed.set()
         self.client.reconnect_delay_set(1, 1)
         self.client.connect(HOST, port)

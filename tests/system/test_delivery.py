@@ -44,6 +44,8 @@ def test_denied_result_stays_in_the_outbox_and_shows_in_health(station):
     acl = station.broker.folder / "acl"
     acl.write_text("topic read #\ntopic write assayd/+/status\ntopic write assayd/+/+/health\n")
     station.broker.restart(f"acl_file {acl}")
+    # Mosquitto grants a restored session nothing until its client is back.
+    wait_until(lambda: len(station.subscriber.connections) == 2)
     station.start().export("denied.csv")
     assert "assayd/lab1/nir1/result" in station.reason("denied")["text"]
     station.health(lambda health: health["counts"]["unsent"] == 1)

@@ -46,7 +46,7 @@ class MqttOutput:
         self._connection: Connection | None = None
         self._sent_up_to = 0
         self._in_flight: dict[int, Unsent | str] = {}  # by message id; a str is a retained topic
-        self._delivered: list[int] = []  # positions, yet to be taken out of the outbox
+        self._delivered: list[tuple[int, int]] = []  # yet to be taken out of the outbox
         self._retained: dict[str, bytes] = {"status": self._status(online=True)}
         self._retained_due: set[str] = set()
         self._latest_due = set(config.instruments)
@@ -159,7 +159,7 @@ class MqttOutput:
         if not code.is_failure:
             self._denied.pop(topic, None)
             if isinstance(sent, Unsent):
-                self._delivered.append(sent.position)
+                self._delivered.append((sent.position, sent.request))
                 self._hang_ups.pop(sent.position, None)
         elif isinstance(sent, Unsent) and str(code) in NEVER_ACCEPTED:
             self._set_aside(sent, str(code))

@@ -9,6 +9,7 @@ from assayd.store.results import Selection
 
 class Unsent(NamedTuple):
     position: int
+    request: int
     instrument: str
     topic: str
     payload: bytes
@@ -21,7 +22,7 @@ class Outbox:
     def after(self, position: int, most: int, skipped: Sequence[str] = ()) -> list[Unsent]:
         """The next results in order, less those of the `skipped` instrument/topic pairs."""
         rows = self._database.execute(
-            "SELECT position, instrument, topic, CAST(payload AS BLOB) "
+            "SELECT position, request, instrument, topic, CAST(payload AS BLOB) "
             "FROM outbox CROSS JOIN results USING (position) WHERE position > ? "
             "AND set_aside IS NULL "
             f"AND instrument || '/' || topic NOT IN ({placeholders(skipped)}) "
@@ -33,9 +34,10 @@ class Outbox:
     def holds(self, position: int) -> bool:
         return bool(self._database.value("SELECT 1 FROM outbox WHERE position = ?", [position]))
 
-    def remove(self, positions: Sequence[int]) -> None:
-        rows = [(position,) for position in positions]
-        self._database.execute_many("DELETE FROM outbox WHERE position = ?", rows)
+    def remove(self, delivered: Sequence[tuple[int, int]]) -> None:
+        """By position and request, so that a result that was put back meanwhile stays."""
+        sql = "DELETE FROM outbox WHERE position = ? AND request = ?"
+        self._database.execute_many(sql, delivered)
 
     def set_aside(self, position: int, why: str) -> None:
         self._database.execute(
@@ -53,7 +55,7 @@ class Outbox:
     def put_back(self, selection: Selection) -> int:
         """Have stored results sent again, and say how many."""
         where, values = selection.where()
-        sql = f"REPLACE INTO outbox (position) SELECT position FROM results WHERE {where}"
+        sql = f"REPLACE INTO outbox SELECT position, random(), NULL FROM results WHERE {where}"
         with self._database.transaction():
             self._database.execute(sql, values)
             return int(self._database.value("SELECT changes()"))

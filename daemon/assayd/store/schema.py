@@ -6,7 +6,6 @@ MIGRATIONS = (
 
     CREATE TABLE instruments (
         name TEXT PRIMARY KEY,
-        seq INTEGER NOT NULL DEFAULT 0,
         scanned_folder TEXT,  -- the folder whose first scan was completed
         model_signature TEXT  -- of the file at the model path that was last dealt with
     ) WITHOUT ROWID;
@@ -36,6 +35,7 @@ MIGRATIONS = (
 
     CREATE TABLE outbox (
         position INTEGER PRIMARY KEY REFERENCES results,
+        request INTEGER NOT NULL DEFAULT 0,  -- new each time that the result is put back
         set_aside TEXT  -- why it can never be sent
     );
 
