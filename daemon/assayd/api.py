@@ -76,7 +76,7 @@ def classify_spectra(
     dark: Spectrum | None = None,
     rules: FileRules | None = None,
 ) -> list[Answer]:
-    """One answer per spectrum, in order. Each is corrected, resampled and checked as a file's is."""
+    """One answer per spectrum, in order, each corrected, resampled and checked as a file's is."""
     rules, stamp = rules or FileRules(), Stamp(time.time(), "")
     given: dict[Role, Spectrum | None] = {"background": background, "dark": dark}
     fixed = [_held(each, role, stamp.time) for role, each in given.items() if each]

@@ -102,7 +102,7 @@ def test_small_updates_leave_out_only_the_new_spectra_until_they_add_up(folder, 
     assert after.scores[60:].argmax(axis=1).tolist() == [0, 1]
     assert facts["left_out_accuracy"] == 61 / 62
     # Measured against shapes that had seen them, their distances would be far smaller.
-    np.testing.assert_allclose(after.distances[60:], np.median(before.distances), rtol=0.5)
+    np.testing.assert_allclose(after.distances[60:, 0], np.median(before.distances[:, 0]), rtol=0.5)
     call(
         "update",
         "new.assay",

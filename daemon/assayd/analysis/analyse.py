@@ -69,9 +69,10 @@ def _judge(model: Model, batch: Batch) -> list[Answer]:
             passed = check.passes(values[row], limit)
             checks.append(Check(check.name, values[row], limit, passed))
             spoiled = spoiled or (None if passed else check.reason)
+        distance_checks = []
         for name, limits in manifest.novelty.limits.items():
             distance, limit = distances[name][row], limits[own]
-            checks.append(Check(name, distance, limit, distance <= limit))
+            distance_checks.append(Check(name, distance, limit, distance <= limit))
             if name not in GROSS or distance > limit:
                 ratios.append(distance / limit)
         shares = scored.probabilities[row].tolist()
@@ -88,7 +89,7 @@ def _judge(model: Model, batch: Batch) -> list[Answer]:
         if not spoiled and novelty > 1:
             regions = differing_regions(model, prepared.values, own)
         answer = decide(manifest, shares, novelty, spoiled, regions)
-        answer.checks, answer.backgrounds = tuple(checks), tuple(prepared.backgrounds)
+        answer.checks, answer.backgrounds = (*checks, *distance_checks), tuple(prepared.backgrounds)
         if scored.coefficients is not None:
             residuals = (1 - scored.scores[row]).tolist()
             answer.residuals = dict(zip(manifest.classes, residuals, strict=True))
