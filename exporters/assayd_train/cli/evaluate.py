@@ -12,6 +12,7 @@ from assayd_train.cli import options as shared
 from assayd_train.cli.progress_bar import show_progress
 from assayd_train.dataset.dataset import read_dataset
 from assayd_train.dataset.screening import SCREENINGS
+from assayd_train.dataset.selection import Selection
 from assayd_train.evaluation.protocols import PROTOCOLS
 from assayd_train.extras import require_extra
 from assayd_train.fan_out import on_cluster
@@ -38,7 +39,14 @@ from assayd_train.methods.registry import METHODS
     default=("distance", "none"),
     help="Repeat for each way of dropping outliers from the training part.",
 )
+@click.option(
+    "--report",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE.html",
+    help="Also write a page that documents the comparison.",
+)
 @shared.seed_option
+@shared.selection_options
 @shared.group_pattern_option
 @shared.method_options
 @shared.scheduler_option
@@ -49,7 +57,9 @@ def evaluate(
     methods: tuple[str, ...],
     protocol: str,
     screenings: tuple[str, ...],
+    report: Path | None,
     seed: int,
+    selection: Selection,
     group_pattern: str | None,
     options: Options,
     scheduler: str | None,
@@ -73,10 +83,17 @@ def evaluate(
         )
     chosen = list(dict.fromkeys(methods)) or [name for name in known if name != "pso-bl"]
     shared.require_options_of(chosen)
-    dataset = read_dataset(data, rules, group_pattern)
+    if report:
+        shared.require_place_for(report, data, "--report")
+    dataset = read_dataset(data, rules, group_pattern, selection)
     note(f"Comparing {', '.join(chosen)}.")
     with on_cluster(scheduler):
         evaluation = compare(
             dataset, chosen, list(dict.fromkeys(screenings)), protocol, options, seed, show_progress
         )
-    print_json(evaluation) if as_json else print_evaluation(evaluation)
+        print_json(evaluation) if as_json else print_evaluation(evaluation)
+        if report:
+            from assayd_train.report.evaluation_page import write_evaluation_report
+
+            write_evaluation_report(evaluation, dataset, options, report, show_progress)
+            note(f"Wrote {report}.")

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Struct
 from sklearn.base import clone
 
-from assayd.arrays import Floats, Integers
+from assayd.arrays import Floats, Integers, Mask
 from assayd.errors import RefusedError
 from assayd.models.dictionary import Dictionary
 from assayd_train.dataset.dataset import Dataset
@@ -18,7 +18,7 @@ from assayd_train.dataset.screening import find_outliers
 from assayd_train.estimators import ESTIMATORS, MethodClassifier, SpectrumClassifier
 from assayd_train.evaluation.peers import PEERS, PeerClassifier
 from assayd_train.evaluation.protocols import Split, make_splits
-from assayd_train.evaluation.statistics import Anova, accuracy_interval, anova
+from assayd_train.evaluation.statistics import Anova, Share, accuracy_interval, anova
 from assayd_train.fan_out import fan_out
 from assayd_train.methods.fit import Options
 from assayd_train.methods.lrsc import grid
@@ -45,6 +45,7 @@ class Performance(Struct, frozen=True, kw_only=True):
     mean: float
     deviation: float | None  # None with one split
     confusion: tuple[tuple[int, ...], ...]  # [true class][best match]
+    recall: tuple[Share | None, ...]  # by class; None for one that was never tested
     dropped: float  # training spectra screened out, as the mean over the splits
     parameters: tuple[dict[str, int | float | str], ...]  # as chosen on each split
     grid: tuple[GridPoint, ...]  # lrsc's held-out accuracy at each lambda and T
@@ -157,17 +158,23 @@ def _summary(
     tests = np.sum([split.test for split in splits], axis=0)
     counts = [outcome.grid_right for outcome in outcomes if outcome.grid_right is not None]
     shares = (np.sum(counts, axis=0) / tests.sum()).tolist() if counts else []
+    hit_rates = right / np.maximum(tests, 1)
+
+    def share(rows: Mask) -> Share:
+        interval = accuracy_interval(hit_rates[rows], partition.groups[rows])
+        return Share(float(right[rows].sum() / tests[rows].sum()), interval, int(rows.sum()))
+
+    overall, by_class = share(tests > 0), (partition.targets.T == 1) & (tests > 0)
     return Performance(
         method=method,
         screening=screening,
-        accuracy=float(right.sum() / tests.sum()),
-        interval=accuracy_interval(
-            right[tests > 0] / tests[tests > 0], partition.groups[tests > 0]
-        ),
+        accuracy=overall.value,
+        interval=overall.interval,
         by_split=tuple(by_split),
         mean=float(np.mean(by_split)),
         deviation=float(np.std(by_split, ddof=1)) if len(splits) > 1 else None,
         confusion=tuple(map(tuple, confusion.tolist())),
+        recall=tuple(share(rows) if rows.any() else None for rows in by_class),
         dropped=dropped,
         parameters=tuple(outcome.parameters for outcome in outcomes),
         grid=tuple(GridPoint(*stop, at) for stop, at in zip(grid(options), shares, strict=False)),

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 from scipy.stats import f_oneway
 
-from assayd.arrays import Floats, Integers
+from assayd.arrays import Floats, Integers, Mask
 
 Z = 1.959964  # for 95%
 
@@ -16,6 +16,19 @@ class Anova(Struct, frozen=True):
     f: float
     p: float
     degrees_of_freedom: tuple[int, int]
+
+
+class Share(Struct, frozen=True):
+    value: float
+    interval: tuple[float, float]  # 95%
+    count: int  # of spectra
+
+
+def share_of(hits: Mask, groups: Integers) -> Share | None:
+    """None where there are no spectra."""
+    if not len(hits):
+        return None
+    return Share(float(hits.mean()), accuracy_interval(hits.astype(float), groups), len(hits))
 
 
 def accuracy_interval(right: Floats, groups: Integers) -> tuple[float, float]:

@@ -1,0 +1,149 @@
+"""The charts, as the templates call them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter
+
+from assayd_train.dataset.dataset import Dataset
+from assayd_train.plots import draw_fitness
+from assayd_train.report.answers import Answers, ConfidenceBand
+from assayd_train.report.drawing import (
+    BAND,
+    BLUE,
+    INK,
+    LINE,
+    QUIET,
+    RED,
+    WIDTH,
+    chart,
+    class_rows,
+    short,
+    spectral_axis,
+    stretches,
+)
+from assayd_train.report.mixtures import Mixture
+from assayd_train.report.regions import Regions
+from assayd_train.training import Trained
+
+COLUMNS = 3
+BAND_STEPS = 400  # as many as a panel can show
+MOST_OUTLIERS_DRAWN = 10  # of each class
+MOST_DOTS, MOST_NOVELTY = 1500, 10
+ROW = 0.22  # inches for each class
+
+
+@chart
+def spectra(figure: Figure, dataset: Dataset, outliers: Sequence[int], owns: Sequence[int]) -> None:
+    """One row of panels, for the classes in `owns`. All rows have one scale."""
+    figure.set_size_inches(WIDTH, 1.75)
+    x, classes = dataset.axis, dataset.partition.classes
+    is_dropped = np.isin(np.arange(len(classes)), outliers)
+    kept = dataset.spectra[~is_dropped]
+    # An outlier may widen the scale, but not so far as to flatten the rest.
+    mean, reach = kept.mean(axis=0), np.ptp(kept) / 2
+    bottom = max(dataset.spectra.min(), kept.min() - reach) - reach / 10
+    top = min(dataset.spectra.max(), kept.max() + reach) + reach / 10
+    panels = figure.subplots(1, min(COLUMNS, len(dataset.classes)), sharey=True, squeeze=False)[0]
+    for axes, own in zip(panels, owns, strict=False):
+        members = kept[classes[~is_dropped] == own]
+        dropped = dataset.spectra[is_dropped & (classes == own)][:MOST_OUTLIERS_DRAWN]
+        low, high = members.min(axis=0), members.max(axis=0)
+        for at in stretches(x):
+            starts = np.arange(0, len(at), -(-len(at) // BAND_STEPS))
+            ends = np.minimum.reduceat(low[at], starts), np.maximum.reduceat(high[at], starts)
+            axes.fill_between(x[at][starts], *ends, color=BAND, linewidth=0)
+            axes.plot(x[at], mean[at], color=QUIET, linewidth=0.5)
+            axes.plot(x[at], dropped[:, at].T, color=RED, linewidth=0.5)
+            axes.plot(x[at], members[:, at].mean(axis=0), color=BLUE)
+        axes.set_title(f"{short(dataset.classes[own])} ({np.sum(classes == own)})")
+        axes.set_ylim(bottom, top)
+        axes.xaxis.set_major_locator(MaxNLocator(12 // len(panels)))
+        spectral_axis(axes, dataset)
+    for axes in panels[len(owns) :]:
+        axes.set_axis_off()
+    panels[0].set_ylabel(dataset.signal.quantity.kind or "value")
+
+
+@chart
+def calibration(figure: Figure, bands: Sequence[ConfidenceBand], minimum: float) -> None:
+    figure.set_size_inches(2.6, 2.4)
+    axes = figure.subplots()
+    axes.plot([0, 1], [0, 1], color=LINE)
+    axes.axvline(minimum, color=QUIET, linestyle=":")
+    for band in bands:
+        axes.plot([band.stated] * 2, band.right.interval, color=BLUE)
+        axes.plot(band.stated, band.right.value, "o", color=BLUE, markersize=4)
+    axes.set(xlabel="stated confidence", ylabel="right", xlim=(0, 1.03), ylim=(-0.02, 1.03))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(PercentFormatter(1))
+
+
+@chart
+def novelty(figure: Figure, answers: Answers, classes: tuple[str, ...]) -> None:
+    figure.set_size_inches(WIDTH, 0.8 + ROW * len(classes))
+    axes, rng = figure.subplots(), np.random.default_rng(0)
+    rows = rng.permutation(np.flatnonzero(np.isfinite(answers.novelty)))[:MOST_DOTS]
+    far = answers.novelty[rows].clip(1 / MOST_NOVELTY, MOST_NOVELTY)
+    place = answers.partition.classes[rows] + rng.uniform(-0.28, 0.28, len(rows))
+    axes.plot(far[far <= 1], place[far <= 1], ".", color=BLUE, alpha=0.6, markeredgewidth=0)
+    axes.plot(far[far > 1], place[far > 1], "x", color=RED, markersize=3.5)
+    axes.axvline(1, color=INK)
+    axes.set(xscale="log", xlabel="novelty: above 1, the result is unknown")
+    axes.set_xlim(min(far.min(), 0.5) / 1.1, max(far.max(), 2) * 1.1)
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    class_rows(axes, classes)
+
+
+@chart
+def regions(figure: Figure, found: Regions, dataset: Dataset) -> None:
+    count = len(dataset.classes)
+    figure.set_size_inches(WIDTH, 1.6 + ROW * count)
+    above, below = figure.subplots(2, sharex=True, height_ratios=(1, ROW * count))
+    for at in stretches(dataset.axis):
+        above.plot(dataset.axis[at], dataset.spectra[:, at].mean(axis=0), color=QUIET)
+    above.set_yticks([])
+    above.set_ylabel("mean\nspectrum", rotation=0, ha="right", va="center")
+    colours = LinearSegmentedColormap.from_list("share", ["white", BAND, BLUE, "#0c2f5a"])
+    rows = np.arange(count + 1) - 0.5
+    mesh = below.pcolormesh(
+        found.edges, rows, found.shares, cmap=colours, vmin=0, edgecolor="white"
+    )
+    scale = figure.colorbar(mesh, ax=[above, below], pad=0.02, format=PercentFormatter(1, 0))
+    scale.locator = MaxNLocator(4, steps=(1, 2, 5))
+    scale.set_label("share of the lead")
+    class_rows(below, dataset.classes)
+    spectral_axis(below, dataset)
+
+
+@chart
+def mixture(figure: Figure, found: Mixture, trained: Trained) -> None:
+    """The LRSC paper's two plots: the coefficients, class by class, and each class's residual."""
+    kept = trained.dataset.without(trained.outliers)
+    classes, count = kept.partition.classes, len(kept.classes)
+    figure.set_size_inches(WIDTH, 0.6 + ROW * max(count, 4))
+    left, right = figure.subplots(1, 2, sharey=True, width_ratios=(2, 1))
+    for own in range(count):
+        values = found.coefficients[classes == own]
+        places = own + np.linspace(-0.4, 0.4, len(values))[values != 0]
+        colour = BLUE if own == found.own else QUIET
+        left.hlines(places, 0, values[values != 0], color=colour)
+        left.plot(values[values != 0], places, ".", color=colour, markersize=3)
+        left.axhline(own + 0.5, color=LINE, linewidth=0.5)
+        bar = right.barh(own, found.residuals[own], 0.6, color=colour)
+        right.bar_label(bar, fmt="{:.3g}", padding=2)
+    left.axvline(0, color=QUIET, linewidth=0.6)
+    left.set_xlabel("coefficient of each training spectrum")
+    right.set(xlabel="residual: the least wins", xlim=(0, 1.25 * found.residuals.max()))
+    right.tick_params(axis="y", length=0)
+    class_rows(left, kept.classes)
+
+
+@chart
+def fitness(figure: Figure, values: Sequence[float]) -> None:
+    figure.set_size_inches(WIDTH, 2)
+    draw_fitness(figure.subplots(), values)
