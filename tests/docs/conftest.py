@@ -1,0 +1,3 @@
+from tests.system.conftest import broker, station
+
+__all__ = ["broker", "station"]
