@@ -16,7 +16,7 @@ from assayd.config import Config, load_config
 from assayd.errors import RefusedError
 from assayd.loading import load_model
 from assayd.outputs.broker import CONNECT_SECONDS, BrokerError, Connection, Message
-from assayd.reading import read_export
+from assayd.reading import read_declarations, read_export
 from assayd.rules import Role
 from assayd.station.sources import fixed_files
 from assayd.store.database import FILE_NAME
@@ -48,6 +48,8 @@ def _trials(config: Config) -> Iterator[tuple[str, Callable[[], str]]]:
         yield f"{name} model", partial(_model, settings.model)
         for role, path in fixed_files(settings).items():
             yield f"{name} {role}", partial(_background, path, role)
+        if settings.declared_table:
+            yield f"{name} declared table", partial(_declared_table, settings.declared_table)
     yield "broker", partial(_broker, config)
 
 
@@ -67,6 +69,10 @@ def _state(folder: Path) -> str:
 def _folder(folder: Path) -> str:
     try:
         return f"{folder} holds {sum(1 for _ in folder.iterdir())} entries"
+    except FileNotFoundError:
+        raise RefusedError(
+            f"{folder} does not exist; make it, mount the share, or correct watch."
+        ) from None
     except OSError as error:
         raise RefusedError(
             f"{folder} cannot be read ({error.strerror}); check the share, or correct watch."
@@ -80,6 +86,10 @@ def _model(path: Path) -> str:
 
 def _background(path: Path, role: Role) -> str:
     return read_export(path).as_background(role).stamp.file
+
+
+def _declared_table(path: Path) -> str:
+    return f"{path} declares {len(read_declarations(path))} samples"
 
 
 def _broker(config: Config) -> str:
