@@ -5,6 +5,7 @@ from sklearn.linear_model import lars_path
 from assayd_train.methods import lrsc
 from assayd_train.methods.fit import Options
 from assayd_train.progress import silent
+from assayd_train.validation import Partition
 from tests import materials
 from tests.train.cases import call, call_json, rocks
 
@@ -60,3 +61,32 @@ def test_noise_floor_says_when_it_removes_nothing(tmp_path):
         "train", table, "--out", tmp_path / "m.assay", "--method", "lrsc", "--noise-floor"
     )
     assert "removed nothing" in out
+
+
+def test_choosing_among_many_cells_does_not_lift_random_labels_above_chance():
+    nested, hindsight = [], []
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        partition = Partition(np.arange(24) % 2, np.arange(24), 2)
+        fit = lrsc.fit_lrsc(rng.normal(size=(24, 90)), partition, Options(), rng, silent)
+        for shares, scores in ((nested, fit.left_out), (hindsight, fit.left_out - fit.correction)):
+            shares.append(np.mean(scores.argmax(axis=1) == partition.classes))
+        assert not fit.tuned
+    # Two deviations of 288 tosses of a coin.
+    assert np.mean(nested) < 0.5 + 0.06 < np.mean(hindsight)
+
+
+@pytest.mark.parametrize(("most", "penalty"), [(250, 0.0001), (12, 0.1), (0, 0.1)])
+def test_search_passes_over_dense_mixtures_but_keeps_the_sparsest(monkeypatch, most, penalty):
+    monkeypatch.setattr(lrsc, "MOST_MIXED", most)
+    monkeypatch.setattr(lrsc, "PENALTIES", (0.1, 0.0001))
+    solved, scores = [], lrsc.left_out_scores
+
+    def watched(dictionary, partition, stops, rows):
+        solved.extend(stop.penalty for stop in stops if len(rows))
+        return scores(dictionary, partition, stops, rows)
+
+    monkeypatch.setattr(lrsc, "left_out_scores", watched)
+    options = Options(view="raw", tolerance=0)
+    lrsc.fit_lrsc(*rocks(noise=0.2), options, np.random.default_rng(0), silent)
+    assert min(solved) == penalty

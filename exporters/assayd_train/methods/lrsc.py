@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -25,6 +26,15 @@ SEARCHED_VIEWS = ("raw", "snv", "slope-21", "curvature-11", "snv-slope-7", "snv-
 SEARCH_SPECTRA = 250  # so many are classified at each point of the grid, against all the others
 PARTS = 8
 PROCESSES_FROM = 120  # spectra; with fewer, the search is over before a process has started
+# A mixture of more atoms than this is mostly noise, and its time grows with their square. A few
+# spectra show which cells of the grid give such mixtures, and those are not searched.
+MOST_MIXED, PILOT_SPECTRA = 250, 3
+
+
+class Cell(NamedTuple):
+    view: str
+    stop: Stop
+    scores: Floats  # [searched spectra, classes], left out
 
 
 def fit_lrsc(
@@ -39,26 +49,32 @@ def fit_lrsc(
             "Too few channels are left for this view; choose another --view, or leave "
             "--noise-floor out."
         )
-    stops = grid(options)
     searched = partition.sample(SEARCH_SPECTRA, rng)
-    trial = partial(_try_view, spectra, partition, kept, stops, searched)
+    trial = partial(_try_view, spectra, partition, kept, grid(options), searched)
     prefer = len(views) > 1 and len(spectra) >= PROCESSES_FROM
     tried = fan_out(trial, views, "processes" if prefer else "inline")
-    scores = np.array(list(progress(tried, len(views), "Trying views")))
+    cells = [cell for some in progress(tried, len(views), "Trying views") for cell in some]
     # A count of errors has many ties, which the calibrated probabilities break.
-    targets = partition.targets[searched]
-    losses = [[np.sum(calibrated_misses(each, targets) ** 2) for each in some] for some in scores]
-    view, stop = divmod(int(np.argmin(losses)), len(stops))
-    dictionary = _dictionary(spectra, partition, kept, views[view], stops[stop])
+    search = partition.take(searched)
+    misses = np.array([calibrated_misses(cell.scores, search.targets) for cell in cells])
+    losses = np.sum(misses**2, axis=2)  # [cells, searched]
+    view, stop, scores = cells[losses.sum(axis=1).argmin()]
+    dictionary = _dictionary(spectra, partition, kept, view, stop)
     left_out = np.empty_like(partition.targets)
-    left_out[searched] = scores[view, stop]
+    left_out[searched] = scores
     rest = np.setdiff1d(np.arange(len(spectra)), searched)
     left_out[rest] = _left_out(dictionary, partition, rest, progress)
+    # The best of many cells looks better than it is. So a spectrum that took part in the search is
+    # scored by the cell that was best without its fold.
+    correction = np.zeros_like(left_out)
+    for fold in search.folds:
+        blind = cells[losses[:, ~fold].sum(axis=1).argmin()]
+        correction[searched[fold]] = blind.scores[fold] - scores[fold]
     return Fit(
         dictionary,
-        left_out,
-        {"view": views[view], "lambda": stops[stop].penalty, "T": stops[stop].tolerance},
-        tuned=len(views) * len(stops) > 1,
+        left_out + correction,
+        {"view": view, "lambda": stop.penalty, "T": stop.tolerance},
+        correction=correction,
         notes=(_noise_floor_note(kept),) if options.noise_floor else (),
     )
 
@@ -89,15 +105,21 @@ def above_noise_floor(spectra: Floats) -> Mask:
     return reached
 
 
+def left_out_mixture(
+    dictionary: Dictionary, partition: Partition, stops: Sequence[Stop], row: int
+) -> tuple[Floats, Floats]:
+    """The coefficients and the residuals of one atom, explained without its group."""
+    barred = partition.groups == partition.groups[row]
+    return dictionary.represent(dictionary.gram[row], stops, barred)
+
+
 def left_out_scores(
     dictionary: Dictionary, partition: Partition, stops: Sequence[Stop], rows: Integers
 ) -> Floats:
     """`[stops, rows, classes]`: the scores of these atoms, each explained without its group."""
-    groups = partition.groups
     residuals = np.empty((len(stops), len(rows), partition.class_count))
     for turn, row in enumerate(rows):
-        barred = groups == groups[row]
-        residuals[:, turn] = dictionary.represent(dictionary.gram[row], stops, barred)[1]
+        residuals[:, turn] = left_out_mixture(dictionary, partition, stops, row)[1]
     return 1 - residuals
 
 
@@ -113,9 +135,21 @@ def _left_out(
 
 def _try_view(
     spectra: Floats, partition: Partition, kept: Mask, stops: list[Stop], rows: Integers, view: str
-) -> Floats:
+) -> list[Cell]:
     dictionary = _dictionary(spectra, partition, kept, view, stops[0])
-    return left_out_scores(dictionary, partition, stops, rows)
+    stops = _sparse_stops(dictionary, partition, stops, rows[:: -(-len(rows) // PILOT_SPECTRA)])
+    scores = left_out_scores(dictionary, partition, stops, rows)
+    return [Cell(view, stop, each) for stop, each in zip(stops, scores, strict=True)]
+
+
+def _sparse_stops(
+    dictionary: Dictionary, partition: Partition, stops: list[Stop], rows: Integers
+) -> list[Stop]:
+    """Those at which these atoms get sparse mixtures, or else the sparsest. No label is used."""
+    mixtures = [left_out_mixture(dictionary, partition, stops, row)[0] for row in rows]
+    sizes = np.count_nonzero(mixtures, axis=2).mean(axis=0)
+    most = max(MOST_MIXED, sizes.min())
+    return [stop for stop, size in zip(stops, sizes, strict=True) if size <= most]
 
 
 def _dictionary(
