@@ -11,7 +11,6 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from assayd.arrays import Floats
-from assayd.models.calibration import probabilities
 from assayd_train.calibration import fit_gain
 from assayd_train.dataset.form import LEAST_POINTS
 from assayd_train.dataset.grouping import LEAST_GROUPS, joined, numbered, numbered_by_values
@@ -74,17 +73,17 @@ class MethodClassifier(SpectrumClassifier):
     method: ClassVar[str]
 
     def predict_proba(self, X: ArrayLike) -> Floats:  # noqa: N803
-        return probabilities(self._scores(self._checked(X)), self.gain_)
+        return self._scores(self._checked(X))
 
     def _fit(self, spectra: Floats, partition: Partition, rng: Generator) -> None:
         method = METHODS[self.method]
         options = Options(**{name: getattr(self, name) for name in method.options})
         self.fit_ = method.fit(spectra, partition, options, rng, silent)
-        self.gain_ = fit_gain(self.fit_.left_out, partition.targets)
+        self.gain_ = fit_gain(self.fit_.left_out_by_member, partition.targets)
         self.parameters_ = dict(self.fit_.parameters)
 
     def _scores(self, spectra: Floats) -> Floats:
-        return self.fit_.classifier.scores(spectra)
+        return self.fit_.probabilities(spectra, self.gain_)
 
 
 class AutoClassifier(MethodClassifier):

@@ -9,7 +9,6 @@ import numpy as np
 from assayd.analysis.analyse import decide
 from assayd.analysis.self_test import answers_for
 from assayd.arrays import Floats, Integers, Mask
-from assayd.models.calibration import probabilities
 from assayd_train.evaluation.statistics import Share, share_of
 from assayd_train.training import Trained
 from assayd_train.validation import Partition
@@ -72,15 +71,14 @@ class Answers:
 def left_out_answers(trained: Trained) -> Answers:
     model, whole, dropped = trained.model, trained.dataset, list(trained.outliers)
     kept = np.delete(np.arange(len(whole.spectra)), dropped)
-    scores, novelty = np.empty_like(whole.partition.targets), np.full(len(whole.spectra), np.nan)
-    scores[kept], novelty[kept] = trained.left_out.scores, trained.left_out.novelty
+    shares, novelty = np.empty_like(whole.partition.targets), np.full(len(whole.spectra), np.nan)
+    shares[kept], novelty[kept] = trained.left_out.probabilities, trained.left_out.novelty
     if dropped:
-        scores[dropped] = model.scorer(whole.spectra[dropped]).scores
-    shares = probabilities(scores, model.manifest.gain)
+        shares[dropped] = model.scorer(whole.spectra[dropped]).probabilities
     verdicts: list[str | None] = [
         None if np.isnan(far) else decide(model.manifest, row, far).verdict
         for row, far in zip(shares.tolist(), novelty.tolist(), strict=True)
     ]
     for row, answer in zip(dropped, answers_for(model, whole.spectra[dropped]), strict=True):
         verdicts[row], novelty[row] = answer.verdict, answer.novelty or np.nan
-    return Answers(whole.partition, scores.argmax(axis=1), shares.max(axis=1), novelty, verdicts)
+    return Answers(whole.partition, shares.argmax(axis=1), shares.max(axis=1), novelty, verdicts)

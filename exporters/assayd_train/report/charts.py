@@ -15,6 +15,7 @@ from assayd_train.report.drawing import (
     BLUE,
     INK,
     LINE,
+    PALE,
     QUIET,
     RED,
     WIDTH,
@@ -133,12 +134,12 @@ def mixture(figure: Figure, found: Mixture, trained: Trained) -> None:
         colour = BLUE if own == found.own else QUIET
         left.hlines(places, 0, values[values != 0], color=colour)
         left.plot(values[values != 0], places, ".", color=colour, markersize=3)
-        left.axhline(own + 0.5, color=LINE, linewidth=0.5)
-        bar = right.barh(own, found.residuals[own], 0.6, color=colour)
-        right.bar_label(bar, fmt="{:.3g}", padding=2)
+        bar = right.barh(own, found.residuals[own], 0.6, color=BLUE if own == found.own else PALE)
+        right.bar_label(bar, fmt="{:.3f}", padding=2)
     left.axvline(0, color=QUIET, linewidth=0.6)
     left.set_xlabel("coefficient of each training spectrum")
-    right.set(xlabel="residual: the least wins", xlim=(0, 1.25 * found.residuals.max()))
+    right.set(xlabel="residual: the least wins", xlim=(0, 1.3 * found.residuals.max()))
+    right.xaxis.set_major_locator(MaxNLocator(3))
     right.tick_params(axis="y", length=0)
     class_rows(left, kept.classes)
 

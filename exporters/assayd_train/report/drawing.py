@@ -20,6 +20,7 @@ Given = ParamSpec("Given")
 
 WIDTH = 7.2  # inches: the text's width on paper
 INK, QUIET, LINE, BLUE, BAND, RED = "#18212c", "#5c6877", "#d5dae1", "#2570c9", "#bcd6f3", "#c21f30"
+PALE = "#a9b3c0"
 LONGEST_NAME = 26
 GAP_STEPS = 20  # a step so many times the usual one is a range that was left out
 AXIS_NAMES = {"cm-1": "wavenumber (cm-1)", "nm": "wavelength (nm)", "um": "wavelength (µm)"}
@@ -66,6 +67,8 @@ def class_rows(axes: Axes, classes: tuple[str, ...]) -> None:
     axes.set_yticks(range(len(classes)), list(map(short, classes)), color=INK)
     axes.set_ylim(len(classes) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)
+    for own in range(1, len(classes)):
+        axes.axhline(own - 0.5, color=LINE, linewidth=0.5)
 
 
 def spectral_axis(axes: Axes, dataset: Dataset) -> None:

@@ -13,6 +13,11 @@ from assayd_train.report.mixtures import Mixture, example_mixtures
 from assayd_train.report.regions import Regions, deciding_regions
 from assayd_train.training import Trained
 
+UNTRIED = (
+    "How well this model rejects other materials was not measured, since no class could be left "
+    "out; classify some known impostors before relying on it."
+)
+
 
 @dataclass(frozen=True)
 class Findings:
@@ -32,6 +37,16 @@ def examine(trained: Trained, manifest: Manifest, progress: Progress) -> Finding
         rng = np.random.default_rng(manifest.training.seed)
         regions = deciding_regions(fit.classifier, manifest.method, kept, rng, progress)
         if isinstance(fit.classifier, Dictionary):
-            mixtures = example_mixtures(fit.classifier, kept, fit.left_out)
+            # Ranked by the dictionary's own scores, which are those that the charts show.
+            own = fit.left_out if fit.correction is None else fit.left_out - fit.correction
+            mixtures = example_mixtures(fit.classifier, kept, own)
     answers = left_out_answers(trained)
-    return Findings(trained, manifest, list(cautions(manifest)), answers, regions, mixtures)
+    return Findings(trained, manifest, _cautions(manifest), answers, regions, mixtures)
+
+
+def _cautions(manifest: Manifest) -> list[str]:
+    # One of them points at a column of the terminal's table.
+    texts = [
+        text.replace("The last column", "Leaving each class out") for text in cautions(manifest)
+    ]
+    return texts if manifest.training.strangers else [*texts, UNTRIED]

@@ -7,6 +7,7 @@ import numpy as np
 from assayd.arrays import Floats
 from assayd.models.dictionary import Dictionary
 from assayd_train.dataset.dataset import Dataset
+from assayd_train.methods.lrsc import left_out_mixture
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +27,7 @@ def example_mixtures(dictionary: Dictionary, dataset: Dataset, left_out: Floats)
     rows = {"clearest": order[-1], "median": order[len(order) // 2], "worst": order[0]}
     mixtures = []
     for kind, row in rows.items():
-        barred = partition.groups == partition.groups[row]
-        found, residuals = dictionary.represent(dictionary.gram[row], [dictionary.stop], barred)
+        found, residuals = left_out_mixture(dictionary, partition, [dictionary.stop], row)
         source, own = dataset.origins[row].source, int(partition.classes[row])
         mixtures.append(Mixture(kind, source, own, found[0], residuals[0]))
     return mixtures

@@ -30,8 +30,10 @@ class Regions:
 
     def leading(self, own: int) -> list[tuple[float, float, float]]:
         """The ends and the share of the bands that decide most."""
+        width = np.ptp(self.edges) / BANDS
+        edges = self.edges.round(1 - int(np.floor(np.log10(width))))  # two digits of a band's width
         return [
-            (self.edges[band : band + 2].min(), self.edges[band : band + 2].max(), share)
+            (edges[band : band + 2].min(), edges[band : band + 2].max(), share)
             for band in np.argsort(-self.shares[own])[:MOST_NAMED].tolist()
             if (share := self.shares[own, band]) >= LEAST_NAMED_SHARE
         ]
