@@ -4,9 +4,11 @@ import numpy as np
 
 from assayd.arrays import Floats
 from assayd.models.calibration import probabilities
+from assayd.preprocessing.steps import TINY
 
 # Scores that are no better than chance get nearly equal probabilities, but keep their order.
 LEAST_GAIN = 0.01
+NEARBY = np.geomspace(0.7, 3, 50)
 
 
 def fit_gain(left_out: Floats, targets: Floats) -> float:
@@ -17,6 +19,15 @@ def fit_gain(left_out: Floats, targets: Floats) -> float:
     """
     count, classes = targets.shape
     softened = (count * targets + 1 / classes) / (count + 1)
+    if left_out.ndim == 2:
+        return _gain_of_one(left_out, softened)
+    # With members the loss is not convex, but its least lies near the gain of their mean.
+    gains = _gain_of_one(left_out.mean(axis=1), softened) * NEARBY
+    fits = [np.vdot(softened, np.log(probabilities(left_out, gain) + TINY)) for gain in gains]
+    return float(gains[np.argmax(fits)])
+
+
+def _gain_of_one(left_out: Floats, softened: Floats) -> float:
     wanted = np.vdot(softened, left_out)
     # The loss is convex in the gain, with a slope that flattens as the gain grows, so Newton's
     # method climbs from zero to the root without overshooting by much.

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from assayd.arrays import Floats
+from assayd.arrays import Floats, Integers
 from assayd.models.manifest import NoveltySpec
 from assayd.models.model import CLASS_BANDS, CLASS_RADII, NOVELTY, class_distances
 from assayd.models.novelty import (
@@ -45,11 +45,13 @@ def fit_novelty(
     spectra: Floats,
     partition: Partition,
     left_out: Floats,
+    best: Integers,
     false_alarm_rate: float,
     rng: np.random.Generator,
     known: Floats | None = None,
 ) -> Novelty:
-    """`left_out` holds the class scores of each spectrum from a model that never saw its group.
+    """`left_out` holds the class scores of each spectrum from a model that never saw its group,
+    and `best` its best match. A new sample is measured against that, right or wrong, so these are.
 
     `known` holds the `distances` of the first spectra, where an update carries them over.
     """
@@ -59,11 +61,10 @@ def fit_novelty(
     arrays = _class_bands(spectra, partition)
     rows = partition.sample(MOST_SPECTRA, rng)
     spectra = spectra[rows] if len(rows) < len(spectra) else spectra
-    partition, left_out = partition.take(rows), left_out[rows]
+    partition, left_out, best = partition.take(rows), left_out[rows], best[rows]
     view = novelty_view(spectra.shape[1])
     viewed = apply_steps(view, spectra)
-    # A new sample is measured against its best match, right or wrong, so these are too.
-    best, new = left_out.argmax(axis=1), rows >= first
+    new = rows >= first
     for fold in [np.isin(partition.groups, partition.groups[new])] if first else partition.folds:
         rest = partition.take(~fold)
         held = fold & new & np.isin(best, rest.classes)

@@ -71,7 +71,9 @@ class LeftOut:
     scores: Floats  # [spectra, classes]
     distances: Floats  # [spectra, SHAPE_DISTANCES]
     validated: int  # the number of spectra when all were last left out in turn
-    novelty: Floats | None = None  # [spectra]; not kept in the model file
+    # Not kept in the model file:
+    probabilities: Floats | None = None  # [spectra, classes]
+    novelty: Floats | None = None  # [spectra]
 
 
 @dataclass(frozen=True)
@@ -123,16 +125,18 @@ def complete(
     dataset = whole.without(outliers)
     spectra, partition = dataset.spectra, dataset.partition
     left_out = fit.left_out if fit else partition.targets
-    gain = fit_gain(left_out, partition.targets) if fit else 1.0
+    gain = fit_gain(fit.left_out_by_member, partition.targets) if fit else 1.0
+    shares = probabilities(fit.left_out_by_member, gain) if fit else left_out
+    best = shares.argmax(axis=1)
     spec, scorer, arrays = _scorer(fit, gain, dataset)
     known = carried.distances if carried else None
-    novelty = fit_novelty(spectra, partition, left_out, settings.false_alarm_rate, rng, known)
+    novelty = fit_novelty(spectra, partition, left_out, best, settings.false_alarm_rate, rng, known)
 
     # New samples will have their outliers too, so the accuracy counts them.
     guesses = np.empty(len(whole.spectra), int)
-    guesses[np.delete(np.arange(len(guesses)), list(outliers))] = left_out.argmax(axis=1)
+    guesses[np.delete(np.arange(len(guesses)), list(outliers))] = best
     if rows := list(outliers):
-        guesses[rows] = scorer(whole.spectra[rows]).scores.argmax(axis=1)
+        guesses[rows] = scorer(whole.spectra[rows]).probabilities.argmax(axis=1)
     manifest = Manifest(
         name=settings.name,
         version=timestamp(time.time())[:19] + "Z",
@@ -162,13 +166,13 @@ def complete(
             notes=fit.notes if fit else (),
             parent=parent,
             unmarked_replicates=sum(origin.found_replicate is not None for origin in whole.origins),
-            suspects=_suspects(dataset, probabilities(left_out, gain)),
+            suspects=_suspects(dataset, shares),
         ),
     )
     arrays |= {AXIS: dataset.axis, TYPICAL: np.array([spectra.mean(axis=0), spectra.std(axis=0)])}
     arrays |= novelty.arrays
     validated = carried.validated if carried else len(spectra)
-    record = LeftOut(left_out, novelty.distances, validated, novelty.left_out)
+    record = LeftOut(left_out, novelty.distances, validated, shares, novelty.left_out)
     return Trained(Model(manifest, arrays, scorer), fit, whole, outliers, record)
 
 
@@ -192,8 +196,8 @@ def _scorer(
 
 
 def _score_by_network(network: Network, gain: float, spectra: Floats) -> Scored:
-    scores = network.scores(spectra)
-    return Scored(probabilities(scores, gain), scores)
+    scores = network.member_scores(spectra)
+    return Scored(probabilities(scores, gain), scores.mean(axis=1))
 
 
 def _suspects(dataset: Dataset, left_out: Floats) -> tuple[Suspect, ...]:

@@ -55,7 +55,7 @@ def _judge(model: Model, batch: Batch) -> list[Answer]:
     manifest = model.manifest
     with np.errstate(all="ignore"):  # what is not finite is refused below
         scored = model.scorer(batch.spectra)
-        best = scored.scores.argmax(axis=1)
+        best = scored.probabilities.argmax(axis=1)
         measured = model.distances(batch.spectra, scored.scores, best)
     distances = {name: values.tolist() for name, values in measured.items()}
     qualities = [

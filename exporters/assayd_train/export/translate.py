@@ -34,9 +34,12 @@ def to_onnx(network: Network, points: int, gain: float, precision: DTypeLike) ->
         return translate(graph, layer, tensor, width), layer(np.ones((1, width))).shape[1]
 
     members = network.walk((graph.cast(graph.input, np.float64), points), apply)
-    total = graph.op("Sum", *(graph.cast(tensor, np.float64) for tensor, _ in members))
-    scores = graph.op("Div", total, float(len(members)))
-    probabilities = graph.op("Softmax", graph.op("Mul", scores, gain), axis=1)
+    joined = graph.op("Concat", *(graph.cast(tensor, np.float64) for tensor, _ in members), axis=1)
+    by_member = graph.reshape(joined, len(members), members[0][1])
+    shares = graph.op("Softmax", graph.op("Mul", by_member, gain), axis=2)
+    probabilities, scores = (
+        graph.op("ReduceMean", each, axes=[1], keepdims=0) for each in (shares, by_member)
+    )
     outputs = [("probabilities", probabilities), ("scores", scores)]
     return graph.serialize(points, members[0][1], outputs)
 

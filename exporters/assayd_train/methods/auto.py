@@ -1,7 +1,7 @@
 """The default method: a broad network that needs no tuning.
 
 Each kind of node on each view of the spectrum is a candidate with a ridge fit of its own. The few
-whose left-out answers are best together are kept, and their scores averaged.
+whose left-out answers are best together are kept, and their probabilities averaged.
 """
 
 from collections.abc import Sequence
@@ -14,16 +14,19 @@ from assayd.arrays import Floats, Integers
 from assayd.preprocessing.steps import binning
 from assayd_train.calibration import calibrated_misses
 from assayd_train.fan_out import fan_out
-from assayd_train.methods.fit import Fit, Options
+from assayd_train.methods.fit import Classifier, Fit, Options
 from assayd_train.methods.views import VIEWS, fitting
 from assayd_train.network.layers import Dense, Layer
 from assayd_train.network.member import Member, Network
-from assayd_train.network.nodes import Chain, node_chains
+from assayd_train.network.nodes import COSTS, Chain, node_chains
 from assayd_train.network.ridge import Ridge
 from assayd_train.progress import Progress
 from assayd_train.validation import Partition
 
-MEMBERS = 8
+MEMBERS = 6
+# A costly kind of node must lower the mean squared miss by this much more than a free one. That
+# decides only where nearly every candidate is right about everything.
+PRICE = 1e-3
 MOST_POINTS = 4096  # longer spectra are binned
 # The search costs the cube of the number of spectra, so beyond this many it works on a sample.
 SEARCH_SPECTRA = 800
@@ -32,6 +35,7 @@ SEARCH_SPECTRA = 800
 @dataclass(frozen=True, eq=False)
 class Candidate:
     name: str
+    cost: float  # of serving it, from 0 to 1
     layers: tuple[Layer, ...]
     left_out: Floats  # [spectra, classes]
     # [1 + folds, spectra * classes]: how far its left-out probabilities miss the truth, with all
@@ -45,17 +49,19 @@ def fit_auto(
     searched = partition.sample(SEARCH_SPECTRA, rng)
     search = partition.take(searched)
     candidates = _candidates(spectra[searched], search, rng, progress)
+    prices = PRICE * len(searched) * np.array([candidate.cost for candidate in candidates])
     chosen, *chosen_blind = (
-        [candidates[index] for index in choose(misses)]
+        [candidates[index] for index in choose(misses, prices)]
         for misses in np.stack([candidate.misses for candidate in candidates], axis=1)
     )
     fit = _fit_members(chosen, spectra, partition)
-    left_out = fit.left_out.copy()
+    by_member = fit.left_out_by_member
     # Members picked for their left-out answers look better on those than they are. So a spectrum
     # that took part in the search is scored by the members that were picked without its fold.
     for fold, picked in zip(search.folds, chosen_blind, strict=True):
-        left_out[searched[fold]] = np.mean([each.left_out[fold] for each in picked], axis=0)
-    return replace(fit, left_out=left_out, correction=left_out - fit.left_out)
+        by_member[searched[fold]] = np.stack([each.left_out[fold] for each in picked], axis=1)
+    blind = _averaged(fit.classifier, by_member)
+    return replace(blind, correction=blind.left_out - fit.left_out)
 
 
 def refit_auto(network: Network, spectra: Floats, partition: Partition, first: int) -> Fit:
@@ -75,18 +81,23 @@ def _fit_members(
     fitted = (
         Member(each.name, each.layers, out) for each, out in zip(members, readouts, strict=True)
     )
-    return Fit(Network(tuple(fitted)), np.mean(scores, axis=0))
+    return _averaged(Network(tuple(fitted)), np.stack(scores, axis=1))
 
 
-def choose(misses: Floats) -> Integers:
+def _averaged(network: Classifier, by_member: Floats) -> Fit:
+    left_out = by_member.mean(axis=1)
+    return Fit(network, left_out, dissent=by_member - left_out[:, None])
+
+
+def choose(misses: Floats, prices: Floats) -> Integers:
     """Keep adding the row of `misses` that most lowers the squared miss of the rows' average."""
     overlap = misses @ misses.T
-    cost = overlap.diagonal().copy()
+    added = overlap.diagonal().copy()
     chosen = []
-    for _ in range(min(MEMBERS, len(misses))):
-        chosen.append(best := cost.argmin())
-        cost += 2 * overlap[best]
-        cost[best] = np.inf
+    for count in range(1, min(MEMBERS, len(misses)) + 1):
+        chosen.append(best := (added + count * prices).argmin())
+        added += 2 * overlap[best]
+        added[best] = np.inf
     return np.array(chosen)
 
 
@@ -99,13 +110,13 @@ def _candidates(
     def on_view(task: tuple[str, Generator]) -> list[Candidate]:
         view, rng = task
         chains = node_chains(base.then(*VIEWS[view]), rng)
-        return [_candidate(f"{kind} on {view}", chain, partition) for kind, chain in chains]
+        return [_candidate(kind, view, chain, partition) for kind, chain in chains]
 
     found = fan_out(on_view, zip(views, rng.spawn(len(views)), strict=True), "threads")
     return [each for some in progress(found, len(views), "Trying views") for each in some]
 
 
-def _candidate(name: str, chain: Chain, partition: Partition) -> Candidate:
+def _candidate(kind: str, view: str, chain: Chain, partition: Partition) -> Candidate:
     targets = partition.targets
     ridge = Ridge(chain.values, targets, partition)
     misses = []
@@ -114,4 +125,4 @@ def _candidate(name: str, chain: Chain, partition: Partition) -> Candidate:
         miss = np.zeros_like(targets)
         miss[seen] = calibrated_misses(scores[seen], targets[seen])
         misses.append(miss.ravel())
-    return Candidate(name, chain.layers, ridge.left_out, np.array(misses))
+    return Candidate(f"{kind} on {view}", COSTS[kind], chain.layers, ridge.left_out, np.array(misses))

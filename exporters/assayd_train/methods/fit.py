@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from assayd.arrays import Floats
+from assayd.models.calibration import probabilities
 from assayd.models.dictionary import Dictionary
 from assayd_train.network.member import Network
 
@@ -40,5 +41,17 @@ class Fit:
     tuned: bool = False
     # What was added to `left_out` to take such hindsight out of it, where a method can.
     correction: Floats | None = None
+    # [spectra, members, classes]: how far each member's left-out scores lie from their mean.
+    dissent: Floats | None = None
     fitness: tuple[float, ...] = ()  # a swarm's best, by generation
     notes: tuple[str, ...] = ()
+
+    @property
+    def left_out_by_member(self) -> Floats:
+        """What the probabilities are made from, and so the gain is fitted to."""
+        return self.left_out if self.dissent is None else self.left_out[:, None] + self.dissent
+
+    def probabilities(self, spectra: Floats, gain: float) -> Floats:
+        if isinstance(self.classifier, Network):
+            return probabilities(self.classifier.member_scores(spectra), gain)
+        return probabilities(self.classifier.scores(spectra), gain)

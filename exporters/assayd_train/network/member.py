@@ -1,4 +1,4 @@
-"""A broad network as it is exported: members side by side, whose class scores are averaged."""
+"""A broad network as it is exported: members side by side, whose answers are averaged."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -35,8 +35,11 @@ class Network:
                     reached[path[: depth + 1]] = apply(layer, reached[path[:depth]])
         return [reached[path] for path in paths]
 
-    def scores(self, spectra: Floats) -> Floats:
-        """The reference: `[spectra, classes]` in float64."""
+    def member_scores(self, spectra: Floats) -> Floats:
+        """The reference: `[spectra, members, classes]` in float64."""
         outputs = self.walk(spectra.astype(float), lambda layer, values: layer(values))
-        scores: Floats = np.mean(outputs, axis=0)
+        return np.stack(outputs, axis=1)
+
+    def scores(self, spectra: Floats) -> Floats:
+        scores: Floats = self.member_scores(spectra).mean(axis=1)
         return scores

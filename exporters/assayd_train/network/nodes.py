@@ -27,6 +27,16 @@ BANDS = 500
 GATE_SLOPE = 8.0  # a ramp spans an eighth of its input's deviation
 CONVOLVED_POINTS = 1024
 KERNELS, TAPS, DILATIONS, SEGMENTS = 16, 9, 5, 16
+# Each kind's time in onnxruntime, as a share of the slowest.
+COSTS = {
+    "linear": 0.0,
+    "local": 0.1,
+    "tanh": 0.4,
+    "scaled tanh": 0.4,
+    "bands": 0.6,
+    "convolution": 0.7,
+    "convolution tanh": 1.0,
+}
 
 
 @dataclass(frozen=True, eq=False)
