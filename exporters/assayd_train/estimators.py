@@ -1,8 +1,9 @@
 """The four methods as scikit-learn classifiers. `assayd evaluate` compares these very objects."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
+import click
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
@@ -12,6 +13,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 
 from assayd.arrays import Floats
 from assayd_train.calibration import fit_gain
+from assayd_train.cli.options import METHOD_OPTIONS
 from assayd_train.dataset.form import LEAST_POINTS
 from assayd_train.dataset.grouping import LEAST_GROUPS, joined, numbered, numbered_by_values
 from assayd_train.dataset.screening import SCREENINGS, find_outliers
@@ -45,7 +47,9 @@ class SpectrumClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[m
         self.outliers_ = find_outliers(spectra, partition, self.screening)
         kept = np.delete(np.arange(len(spectra)), list(self.outliers_))
         if len(self.classes_) < 2 or len(set(samples[kept].tolist())) < LEAST_GROUPS:
-            raise ValueError(f"Fitting needs 2 classes, and {LEAST_GROUPS} different samples.")
+            raise ValueError(
+                f"Fitting needs more than one class, and {LEAST_GROUPS} different samples."
+            )
         self._fit(spectra[kept], partition.take(kept), np.random.default_rng(self.random_state))
         return self
 
@@ -77,13 +81,23 @@ class MethodClassifier(SpectrumClassifier):
 
     def _fit(self, spectra: Floats, partition: Partition, rng: Generator) -> None:
         method = METHODS[self.method]
-        options = Options(**{name: getattr(self, name) for name in method.options})
+        options = Options(**{name: _option(name, getattr(self, name)) for name in method.options})
         self.fit_ = method.fit(spectra, partition, options, rng, silent)
         self.gain_ = fit_gain(self.fit_.left_out_by_member, partition.targets)
         self.parameters_ = dict(self.fit_.parameters)
 
     def _scores(self, spectra: Floats) -> Floats:
         return self.fit_.probabilities(spectra, self.gain_)
+
+
+def _option(name: str, value: object) -> Any:
+    """Held to the range of its command-line option. Outside it, a fit may be wrong in silence."""
+    if value is None and getattr(Options, name) is None:
+        return None
+    try:
+        return click.types.convert_type(METHOD_OPTIONS[name][1]).convert(str(value), None, None)
+    except click.BadParameter as error:
+        raise ValueError(f"{name}: {error.message}") from None
 
 
 class AutoClassifier(MethodClassifier):
