@@ -1,12 +1,15 @@
 """The charts, as the templates call them."""
 
 from collections.abc import Sequence
+from math import ceil
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
+from assayd.arrays import Floats
 from assayd_train.dataset.dataset import Dataset
 from assayd_train.plots import draw_fitness
 from assayd_train.report.answers import Answers, ConfidenceBand
@@ -29,43 +32,56 @@ from assayd_train.report.mixtures import Mixture
 from assayd_train.report.regions import Regions
 from assayd_train.training import Trained
 
-COLUMNS = 3
+MOST_COLUMNS = 4
 BAND_STEPS = 400  # as many as a panel can show
 MOST_OUTLIERS_DRAWN = 10  # of each class
 MOST_DOTS, MOST_NOVELTY = 1500, 10
 ROW = 0.22  # inches for each class
 
 
+def columns(panels: int) -> int:
+    """So many that the rows are about equally full."""
+    return ceil(panels / ceil(panels / MOST_COLUMNS))
+
+
 @chart
 def spectra(figure: Figure, dataset: Dataset, outliers: Sequence[int], owns: Sequence[int]) -> None:
-    """One row of panels, for the classes in `owns`. All rows have one scale."""
-    figure.set_size_inches(WIDTH, 1.75)
+    """The classes in `owns`, side by side. Many look alike until the common mean is taken away."""
+    figure.set_size_inches(WIDTH, 2.3)
     x, classes = dataset.axis, dataset.partition.classes
     is_dropped = np.isin(np.arange(len(classes)), outliers)
-    kept = dataset.spectra[~is_dropped]
-    # An outlier may widen the scale, but not so far as to flatten the rest.
-    mean, reach = kept.mean(axis=0), np.ptp(kept) / 2
-    bottom = max(dataset.spectra.min(), kept.min() - reach) - reach / 10
-    top = min(dataset.spectra.max(), kept.max() + reach) + reach / 10
-    panels = figure.subplots(1, min(COLUMNS, len(dataset.classes)), sharey=True, squeeze=False)[0]
-    for axes, own in zip(panels, owns, strict=False):
-        members = kept[classes[~is_dropped] == own]
-        dropped = dataset.spectra[is_dropped & (classes == own)][:MOST_OUTLIERS_DRAWN]
-        low, high = members.min(axis=0), members.max(axis=0)
-        for at in stretches(x):
-            starts = np.arange(0, len(at), -(-len(at) // BAND_STEPS))
-            ends = np.minimum.reduceat(low[at], starts), np.maximum.reduceat(high[at], starts)
-            axes.fill_between(x[at][starts], *ends, color=BAND, linewidth=0)
-            axes.plot(x[at], mean[at], color=QUIET, linewidth=0.5)
-            axes.plot(x[at], dropped[:, at].T, color=RED, linewidth=0.5)
-            axes.plot(x[at], members[:, at].mean(axis=0), color=BLUE)
-        axes.set_title(f"{short(dataset.classes[own])} ({np.sum(classes == own)})")
-        axes.set_ylim(bottom, top)
-        axes.xaxis.set_major_locator(MaxNLocator(12 // len(panels)))
-        spectral_axis(axes, dataset)
-    for axes in panels[len(owns) :]:
+    count = columns(len(dataset.classes))
+    panels = figure.subplots(2, count, sharex=True, sharey="row", squeeze=False)
+    views = {
+        dataset.signal.quantity.kind or "value": dataset.spectra,
+        "less the mean\nof all spectra": dataset.spectra
+        - dataset.spectra[~is_dropped].mean(axis=0),
+    }
+    for row, (name, values) in zip(panels, views.items(), strict=True):
+        for axes, own in zip(row, owns, strict=False):
+            members = classes == own
+            _draw_class(axes, x, values[members & ~is_dropped], values[members & is_dropped])
+        # One scale for all classes. An outlier may widen it, but not so far as to flatten the rest.
+        reach = np.ptp(kept := values[~is_dropped]) / 2 or 1
+        bottom, top = max(values.min(), kept.min() - reach), min(values.max(), kept.max() + reach)
+        row[0].set(ylabel=name, ylim=(bottom - reach / 10, top + reach / 10))
+    for (above, below), own in zip(panels.T, owns, strict=False):
+        above.set_title(f"{short(dataset.classes[own])} ({np.sum(classes == own)})")
+        below.xaxis.set_major_locator(MaxNLocator(12 // count))
+        spectral_axis(below, dataset)
+    for axes in panels[:, len(owns) :].flat:
         axes.set_axis_off()
-    panels[0].set_ylabel(dataset.signal.quantity.kind or "value")
+    figure.align_ylabels()
+
+
+def _draw_class(axes: Axes, x: Floats, kept: Floats, dropped: Floats) -> None:
+    low, high = kept.min(axis=0), kept.max(axis=0)
+    for at in stretches(x):
+        starts = np.arange(0, len(at), ceil(len(at) / BAND_STEPS))
+        ends = np.minimum.reduceat(low[at], starts), np.maximum.reduceat(high[at], starts)
+        axes.fill_between(x[at][starts], *ends, color=BAND, linewidth=0)
+        axes.plot(x[at], dropped[:MOST_OUTLIERS_DRAWN, at].T, color=RED, linewidth=0.5)
+        axes.plot(x[at], kept[:, at].mean(axis=0), color=BLUE)
 
 
 @chart
@@ -126,7 +142,7 @@ def mixture(figure: Figure, found: Mixture, trained: Trained) -> None:
     """The LRSC paper's two plots: the coefficients, class by class, and each class's residual."""
     kept = trained.dataset.without(trained.outliers)
     classes, count = kept.partition.classes, len(kept.classes)
-    figure.set_size_inches(WIDTH, 0.6 + ROW * max(count, 4))
+    figure.set_size_inches(WIDTH, 0.6 + ROW * max(count, 7))
     left, right = figure.subplots(1, 2, sharey=True, width_ratios=(2, 1))
     for own in range(count):
         values = found.coefficients[classes == own]
