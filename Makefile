@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint schemas
+.PHONY: demo test lint bench schemas
 
 demo: .venv/run.stamp
 	$(BIN)/assayd demo $(ARGS)
@@ -16,6 +16,9 @@ lint: .venv/dev.stamp
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: .venv/dev.stamp
+	$(BIN)/python -m benchmarks.commands $(ARGS)
 
 schemas: .venv/run.stamp
 	$(BIN)/assayd schema --out docs/schemas

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import numpy as np
 
-from assayd.arrays import Floats, Integers
+from assayd.arrays import Floats
 from assayd.models.homotopy import Stop, solve_lasso
 from assayd_train.fan_out import WORKERS
 from assayd_train.methods.bl import fit_bl
@@ -28,20 +28,11 @@ from assayd_train.methods.swarm import Size, fly
 from assayd_train.network.broad import network_inputs
 from assayd_train.progress import silent
 from assayd_train.validation import Partition
+from benchmarks.synthetic import CLASSES, synthetic
 from tests import materials
 from tests.train import plain
 
-CLASSES = 5
 PLAIN_SAMPLE = 5
-
-
-def synthetic(count: int, points: int, width: float = 0.03) -> tuple[Floats, Integers]:
-    """Sums of bands whose heights differ a little by class, so that classes overlap."""
-    rng, x = np.random.default_rng(0), np.linspace(0, 1, points)
-    bands = np.exp(-(((x - rng.random((60, 1))) / width) ** 2))
-    classes = np.arange(count) % CLASSES
-    heights = rng.normal(1, 0.04, (CLASSES, 60))[classes] + rng.normal(0, 0.08, (count, 60))
-    return heights @ bands + rng.normal(0, 0.003, (count, points)), classes
 
 
 def seconds(job: Callable[[], object], repeats: int = 1) -> float:

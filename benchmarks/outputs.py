@@ -8,7 +8,6 @@ its browser, so that it takes no processor time from the other.
 """
 
 import argparse
-import shutil
 import sys
 import threading
 import time
@@ -23,7 +22,7 @@ import psutil
 
 from tests import materials
 from tests.system.chromium import chromium
-from tests.system.rig import HOST, Broker, Station, fetch, free_port
+from tests.system.rig import HOST, MOSQUITTO, Broker, Station, fetch, free_port
 
 TARGET = 1.25
 ROUND_SECONDS = 2.0
@@ -94,7 +93,7 @@ def main() -> None:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory()))
         model = materials.train(folder / "rocks.assay", x=x)
-        broker = Broker(shutil.which("mosquitto") or "/usr/sbin/mosquitto", folder / "broker")
+        broker = Broker(MOSQUITTO, folder / "broker")
         broker.start("set_tcp_nodelay true")
         stack.callback(broker.stop)
         stations = {

@@ -1,5 +1,4 @@
 import os
-import shutil
 from pathlib import Path
 
 import pytest
@@ -34,8 +33,9 @@ def shared():
 
 @pytest.fixture(scope="session")
 def mosquitto():
-    found = shutil.which("mosquitto") or shutil.which("mosquitto", path="/usr/sbin")
-    return need(found, "Mosquitto is not installed")
+    from tests.system.rig import MOSQUITTO
+
+    return need(MOSQUITTO, "Mosquitto is not installed")
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,7 @@
 """assayd from Python. `assayd classify` is these functions, with options and printing."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
@@ -15,8 +15,9 @@ from assayd.analysis.analyse import analyse, refusal
 from assayd.analysis.backgrounds import Background, Backgrounds, Stamp
 from assayd.analysis.conformity import class_named
 from assayd.analysis.measurement import Measurement
-from assayd.analysis.source import Entry, Source
+from assayd.analysis.source import Source
 from assayd.arrays import Floats
+from assayd.batches import classify_in_batches
 from assayd.errors import ConfigurationError, FormatError, RefusedError
 from assayd.models.model import Model
 from assayd.reading import read_declarations, read_export
@@ -26,7 +27,6 @@ from assayd.spectrum import Spectrum
 
 File: TypeAlias = str | PathLike[str]
 
-BATCH = 64
 NO_SAMPLE = "This is a background and no sample; pass it as `background`."
 
 
@@ -65,7 +65,7 @@ def classify_files(
     """
     paths = [Path(each) for each in ([files] if isinstance(files, str | PathLike) else files)]
     source = source_for(model, rules or FileRules(), background, dark, expect)
-    return [result for _, results in batches(paths, source, model) for result in results]
+    return [each for batch in classify_in_batches(paths, source, model) for each in batch.results]
 
 
 def classify_spectra(
@@ -108,34 +108,6 @@ def source_for(
     fixed = [read_export(Path(file)).as_background(role) for role, file in given.items() if file]
     declarations = read_declarations(Path(rules.declared_table)) if rules.declared_table else {}
     return Source(rules, Backgrounds(rules, fixed), declarations=declarations, expected=expect)
-
-
-def batches(
-    files: Sequence[Path],
-    source: Source,
-    model: Model,
-    note: Callable[[str], None] = lambda text: None,
-) -> Iterator[tuple[list[Entry], list[Result]]]:
-    """The sample files' entries and results, in order. Backgrounds go to the source on the way."""
-    if missing := next((path for path in files if not path.is_file()), None):
-        raise FormatError(f"{missing} is not a file; name the files that hold the spectra.")
-
-    def entries_of(path: Path) -> list[Entry]:
-        export = read_export(path)
-        if not (role := export.role(source.rules)):
-            return source.entries(export, model)
-        source.backgrounds.add(export.as_background(role))
-        note(f"{export.file} is a {role}, and is not classified.")
-        return []
-
-    # These first, wherever they stand among the files.
-    named = {path: entries_of(path) for path in files if source.rules.role_by_name(path.name)}
-    batch: list[Entry] = []
-    for number, path in enumerate(files, 1):
-        batch += named[path] if path in named else entries_of(path)
-        if len(batch) >= BATCH or number == len(files):
-            yield batch, source.results(model, batch, time.time())
-            batch = []
 
 
 def _held(spectrum: Spectrum, role: Role, now: float) -> Background:

@@ -9,6 +9,9 @@ from assayd.preprocessing.steps import TINY
 # Scores that are no better than chance get nearly equal probabilities, but keep their order.
 LEAST_GAIN = 0.01
 NEARBY = np.geomspace(0.7, 3, 50)
+# Members that were chosen without a tenth of the spectra do worse than those that serve. On new
+# samples every band of confidence is still right more often than it says.
+SERVING_GAIN = 1.05
 
 
 def fit_gain(left_out: Floats, targets: Floats) -> float:
@@ -24,7 +27,7 @@ def fit_gain(left_out: Floats, targets: Floats) -> float:
     # With members the loss is not convex, but its least lies near the gain of their mean.
     gains = _gain_of_one(left_out.mean(axis=1), softened) * NEARBY
     fits = [np.vdot(softened, np.log(probabilities(left_out, gain) + TINY)) for gain in gains]
-    return float(gains[np.argmax(fits)])
+    return SERVING_GAIN * float(gains[np.argmax(fits)])
 
 
 def _gain_of_one(left_out: Floats, softened: Floats) -> float:

@@ -22,8 +22,15 @@ def database(tmp_path):
 
 def result(identity, at="2020-01-01T00:00:00.000Z"):
     return Result(
-        id=identity, verdict="unknown", station="s", instrument="i", index=0,
-        file="f", file_hash=None, sample_id="f", measured_at=at,
+        id=identity,
+        verdict="unknown",
+        station="s",
+        instrument="i",
+        index=0,
+        file="f",
+        file_hash=None,
+        sample_id="f",
+        measured_at=at,
         classified_at=at,
         model=ModelIdentity("m", "v", "auto", "0"),
     )

@@ -22,6 +22,7 @@ from tests import materials
 
 HOST = "127.0.0.1"
 PATIENCE = 40
+MOSQUITTO = shutil.which("mosquitto") or shutil.which("/usr/sbin/mosquitto")
 VALIDATORS = {topic: Draft202012Validator(schema_of(topic)) for topic in PAYLOADS}
 VALIDATORS["latest"] = VALIDATORS["result"]
 
@@ -109,6 +110,7 @@ class Subscriber:
         """Holds every payload that was received against its JSON Schema."""
         self.client.disconnect()
         self.client.loop_stop()
+        self.client.reinitialise()  # closes paho's own pair of sockets
         for topic, validator in VALIDATORS.items():
             for payload in self.on(topic):
                 validator.validate(payload)

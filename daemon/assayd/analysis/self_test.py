@@ -11,7 +11,7 @@ from assayd.spectrum import Spectrum
 
 # Processors and runtime versions round differently.
 PROBABILITY_TOLERANCE = 5e-3
-NOVELTY_TOLERANCE = 0.05
+NOVELTY_TOLERANCES = 0.05, 0.05  # relative; and absolute, as a training spectrum's is all rounding
 
 
 def answers_for(model: Model, spectra: Floats) -> list[Expected]:
@@ -35,5 +35,5 @@ def _agree(expected: Expected, found: Expected) -> bool:
         expected.verdict == found.verdict
         and len(expected.probabilities) == len(found.probabilities)
         and np.allclose(found.probabilities, expected.probabilities, 0, PROBABILITY_TOLERANCE)
-        and np.allclose(found.novelty or 0, expected.novelty or 0, NOVELTY_TOLERANCE)
+        and np.allclose(found.novelty or 0, expected.novelty or 0, *NOVELTY_TOLERANCES)
     )

@@ -1,5 +1,6 @@
 """`assayd classify`."""
 
+import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,16 +8,18 @@ from pathlib import Path
 import click
 
 from assayd.analysis.replicates import Gatherer, combine
-from assayd.analysis.source import Entry, Source
-from assayd.api import batches, load_model, source_for
+from assayd.analysis.source import Source
+from assayd.api import load_model, source_for
+from assayd.batches import Batch, classify_in_batches
 from assayd.cli.file_options import file_rules_options, sample_options
 from assayd.cli.printing import json_option, note, print_json, print_table
+from assayd.memory import reuse_one_heap
 from assayd.models.model import Model
-from assayd.result import Result
 from assayd.rules import FileRules
 from assayd.sample import SampleResult
 
 FILE = click.Path(path_type=Path)
+MOST_WORKERS = 8
 SAID = ("verdict", "label", "best_match", "confidence", "novelty")
 
 
@@ -45,10 +48,11 @@ def classify(
     as_json: bool,
 ) -> None:
     """Classify each spectrum in the files, exactly as the daemon would."""
+    reuse_one_heap()
     model = load_model(model_file, min_confidence=min_confidence)
     source = source_for(model, rules, background, dark, expect)
-    found = batches(files, source, model, note)
-    answers = _samples(found, source, model) if samples else (results for _, results in found)
+    found = classify_in_batches(files, source, model, note, min(os.cpu_count() or 1, MOST_WORKERS))
+    answers = _samples(found, source, model) if samples else (batch.results for batch in found)
     if as_json:
         for some in answers:
             print_json(*some)
@@ -60,12 +64,10 @@ def classify(
     print_table([name.replace("_", " ") for name in columns], rows)
 
 
-def _samples(
-    found: Iterator[tuple[list[Entry], list[Result]]], source: Source, model: Model
-) -> Iterator[list[SampleResult]]:
+def _samples(found: list[Batch], source: Source, model: Model) -> Iterator[list[SampleResult]]:
     gatherer = Gatherer(source.rules, lone_files=True)
-    for entries, results in found:
-        complete = gatherer.add(results, {e.id for e in entries if e.export.is_table}, 0.0)
+    for batch in found:
+        complete = gatherer.add(batch.results, batch.table_rows, 0.0)
         yield [combine(sample, model, source.rules, time.time()) for sample in complete]
     yield [combine(sample, model, source.rules, time.time()) for sample in gatherer.open]
 

@@ -121,8 +121,8 @@ def cautions(manifest: Manifest) -> Iterator[str]:
         yield f"{count} spectra are so alike that they were taken for replicates, and grouped."
     if any(trial.passed > trial.spectra / 10 for trial in training.strangers):
         yield (
-            "The last column shows that a material as close as those can get a wrong label; train "
-            "on every material that may turn up."
+            "Leaving each class out shows that a material as close as those can get a wrong label; "
+            "train on every material that may turn up."
         )
     if training.tuned:
         yield (
@@ -132,6 +132,8 @@ def cautions(manifest: Manifest) -> Iterator[str]:
     yield from training.notes
     if isinstance(manifest.scorer, SparseRepresentation) and not _has_training_data(manifest):
         yield "An lrsc model still holds its training spectra, preprocessed, and their names."
+    if manifest.signal.x_unit is None:
+        yield "The files do not state their axis unit; give --x-unit, so that others are converted."
     if training.duplicates:
         yield f"{training.duplicates} spectra exactly repeat another, and were left out with it."
     if rate * ((groups := _total(manifest).groups) + 1) < 1:

@@ -107,6 +107,8 @@ def results(
 
 
 def _cells(result: dict[str, Any], columns: Sequence[str]) -> list[object]:
+    if columns == TABLE and result["label"] is None:
+        result["confidence"] = None  # beside no label, it would be read as that of the verdict
     result["model_sha256"] = result["model"]["sha256"]
     return [
         round(cell, 4) if isinstance(cell := result.get(name), float) else cell for name in columns

@@ -15,6 +15,7 @@ from assayd.analysis.source import Entry, Source
 from assayd.config import Config
 from assayd.errors import ConfigurationError
 from assayd.health import Reason, State
+from assayd.memory import give_back
 from assayd.models.model import Model
 from assayd.outputs.output import Stored
 from assayd.result import Result
@@ -68,6 +69,7 @@ class Instrument:
         self._wary = run.after_crash
         self.has_begun = threading.Event()
         self._next_tidying = 0.0
+        self._had_burst = False
         self._samples = OpenSamples(database, name, self.settings)
         self.tally = Tally(self.settings, result_log.recent(database, name), self.slot.model)
         self.worker = Loop(f"Classifying for {name}", self._step)
@@ -111,6 +113,9 @@ class Instrument:
             if now >= self._next_tidying:
                 self._next_tidying = now + IDLE_SECONDS
                 self._source.tidy()
+                if self._had_burst:
+                    self._had_burst = False
+                    give_back()
         self._take_hints(min((self.intake.next_alarm() or float("inf")) - now, IDLE_SECONDS))
         return self.intake.take(time.monotonic())
 
@@ -145,6 +150,7 @@ class Instrument:
             for file in taken:
                 self.intake.again(file)
             raise
+        self._had_burst |= len(stored.results) > 1
         if stored.results:
             self._on_results(stored)
         for each in batch:

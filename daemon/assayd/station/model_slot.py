@@ -8,6 +8,7 @@ from assayd.config import Config, InstrumentSettings
 from assayd.errors import ModelError, RefusedError
 from assayd.health import Reason, State
 from assayd.loading import load_model
+from assayd.memory import give_back
 from assayd.models.model import Model
 from assayd.station.loop import Loop
 from assayd.station.trial import as_configured, tried
@@ -98,6 +99,7 @@ class ModelSlot:
 
     def _serve(self, model: Model) -> None:
         self._model, self._reasons = as_configured(model, self._settings), {}
+        give_back()
         identity = model.identity
         log.info(
             "model in service",

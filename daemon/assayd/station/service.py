@@ -12,6 +12,7 @@ from assayd import __version__
 from assayd.config import load_config
 from assayd.errors import RefusedError
 from assayd.health import Reason, State
+from assayd.memory import reuse_one_heap
 from assayd.station.station import Station
 from assayd.station.systemd import notify
 from assayd.store.database import Database, is_damage
@@ -35,6 +36,7 @@ class Service:
     def run(self) -> None:
         """Until SIGTERM or Ctrl-C."""
         self._listen_for_signals()
+        reuse_one_heap()
         state_dir = self._config.state_dir
         with refusing_trouble(state_dir), held(state_dir):
             for _ in range(MOST_FRESH_STARTS):

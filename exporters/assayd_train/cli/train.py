@@ -7,6 +7,7 @@ import click
 from assayd.analysis.measurement import describe_range
 from assayd.cli.file_options import file_rules_options
 from assayd.cli.printing import json_option, note
+from assayd.errors import ConfigurationError
 from assayd.rules import FileRules
 from assayd_train.cli import options as shared
 from assayd_train.cli.progress_bar import show_progress
@@ -88,12 +89,13 @@ def train(
         require_extra("train", "--method pso-bl")
     if report:
         shared.require_place_for(report, data, "--report")
+        if report.resolve() == out.resolve():
+            raise ConfigurationError("--report would overwrite the model; name another file.")
         require_extra("train", "--report")
     dataset = read_dataset(data, rules, group_pattern, selection)
     span = describe_range(dataset.axis[0], dataset.axis[-1], dataset.signal.x_unit)
-    note(
-        f"Read {len(dataset.spectra)} spectra of {len(dataset.classes)} classes; all cover {span}."
-    )
+    classes = f"{count} classes" if (count := len(dataset.classes)) > 1 else "one class"
+    note(f"Read {len(dataset.spectra)} spectra of {classes}; all cover {span}.")
     settings = Settings(
         name=out.stem,
         method=method,
@@ -110,7 +112,7 @@ def train(
     if report:
         from assayd_train.report.training_page import write_training_report
 
-        write_training_report(trained, model, report, show_progress)
+        write_training_report(trained, model, report, show_progress, options)
         note(f"Wrote {report}.")
     if fitness := trained.model.manifest.training.fitness:
         from assayd_train.plots import plot_fitness

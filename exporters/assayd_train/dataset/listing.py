@@ -10,6 +10,7 @@ from assayd.analysis.measurement import Measurement
 from assayd.errors import FormatError, RefusedError
 from assayd.formats import has_headings, is_passed_over, read_records
 from assayd.preprocessing.shots import Shots
+from assayd.preprocessing.units import UNCORRECTED
 from assayd.reading import read_export
 from assayd.rules import FileRules, find_in
 from assayd.spectrum import Contents
@@ -72,9 +73,25 @@ def list_examples(
             f"{unlabelled.source} has no class; give a wide table a filled `label` column, and put "
             "an instrument's file in a subfolder named after its class."
         )
+    if len(samples) < len(listed):
+        _require_pairing(examples, rules)
     if not examples:
         raise RefusedError(f"{data} holds no spectra of samples; put each class in a subfolder.")
     return examples
+
+
+def _require_pairing(examples: list[Example], rules: FileRules) -> None:
+    """Beside background files, a raw spectrum that has none must not pass for a corrected one."""
+    for example in examples:
+        spectrum, paired = example.measurement.spectrum, example.measurement.backgrounds
+        may_be_raw = (spectrum.y_kind or rules.y_kind) in (None, *UNCORRECTED)
+        has_own = spectrum.reference or spectrum.dark or spectrum.sample
+        if may_be_raw and not (paired or has_own or example.export.is_table):
+            raise RefusedError(
+                f"No background or dark was measured before {example.source}; if copying changed "
+                "the files' times, put one in each folder and give --background-pairing folder, "
+                "or if the spectra are corrected already, give --y-kind."
+            )
 
 
 def _folder(root: Path) -> Iterator[_Listed]:

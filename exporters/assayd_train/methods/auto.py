@@ -5,15 +5,17 @@ whose left-out answers are best together are kept, and their probabilities avera
 """
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
+from threadpoolctl import threadpool_limits
 
 from assayd.arrays import Floats, Integers
 from assayd.preprocessing.steps import binning
 from assayd_train.calibration import calibrated_misses
-from assayd_train.fan_out import fan_out
+from assayd_train.fan_out import WORKERS, fan_out
 from assayd_train.methods.fit import Classifier, Fit, Options
 from assayd_train.methods.views import VIEWS, fitting
 from assayd_train.network.layers import Dense, Layer
@@ -30,6 +32,8 @@ PRICE = 1e-3
 MOST_POINTS = 4096  # longer spectra are binned
 # The search costs the cube of the number of spectra, so beyond this many it works on a sample.
 SEARCH_SPECTRA = 800
+# Beyond this many, one member's nodes take gigabytes. Then all cores work on one at a time.
+SIDE_BY_SIDE_SPECTRA = 8000
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +81,10 @@ def _fit_members(
         ridge = Ridge(Chain((), spectra).then(*member.layers).values, partition.targets, partition)
         return ridge.readout(), ridge.left_out
 
-    readouts, scores = zip(*fan_out(finish, members, "threads"), strict=True)
+    is_large = len(spectra) > SIDE_BY_SIDE_SPECTRA
+    with threadpool_limits(WORKERS) if is_large else nullcontext():
+        finished = list(fan_out(finish, members, "inline" if is_large else "threads"))
+    readouts, scores = zip(*finished, strict=True)
     fitted = (
         Member(each.name, each.layers, out) for each, out in zip(members, readouts, strict=True)
     )
@@ -125,4 +132,6 @@ def _candidate(kind: str, view: str, chain: Chain, partition: Partition) -> Cand
         miss = np.zeros_like(targets)
         miss[seen] = calibrated_misses(scores[seen], targets[seen])
         misses.append(miss.ravel())
-    return Candidate(f"{kind} on {view}", COSTS[kind], chain.layers, ridge.left_out, np.array(misses))
+    return Candidate(
+        f"{kind} on {view}", COSTS[kind], chain.layers, ridge.left_out, np.array(misses)
+    )

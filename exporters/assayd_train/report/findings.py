@@ -45,8 +45,5 @@ def examine(trained: Trained, manifest: Manifest, progress: Progress) -> Finding
 
 
 def _cautions(manifest: Manifest) -> list[str]:
-    # One of them points at a column of the terminal's table.
-    texts = [
-        text.replace("The last column", "Leaving each class out") for text in cautions(manifest)
-    ]
+    texts = list(cautions(manifest))
     return texts if manifest.training.strangers else [*texts, UNTRIED]

@@ -62,9 +62,9 @@ def parse_grid(
 def _parse_lines(chunk: bytes, separator: int, width: int) -> Floats | None:
     array = bytearray().join((b"[", chunk, b"\n"))
     text = np.frombuffer(array, np.uint8)
-    breaks = np.flatnonzero((text == separator) | (text == _NEWLINE))
+    breaks = ((text == separator) | (text == _NEWLINE)).nonzero()[0]
     # Every `width`th break ends a line, and no other: a short line cannot make up for a long one.
-    ends_line = text[breaks] == _NEWLINE
+    ends_line = text.take(breaks) == _NEWLINE
     lines = np.count_nonzero(ends_line)
     if breaks.size != lines * width or not ends_line[width - 1 :: width].all():
         return None
