@@ -73,7 +73,7 @@ _work: Callable[[Sequence[Path]], Batch]
 
 
 def _map(
-    work: Callable[[Sequence[Path]], Batch], parts: list[Sequence[Path]], workers: int
+    work: Callable[[Sequence[Path]], Batch], parts: list[list[Path]], workers: int
 ) -> list[Batch]:
     # Forked workers inherit the loaded model. Only on Linux is that safe.
     if workers == 1 or len(parts) < LEAST_BATCHES_TO_SHARE or sys.platform != "linux":

@@ -1,4 +1,5 @@
 import os
+import time
 
 import numpy as np
 import pytest
@@ -110,6 +111,18 @@ def test_background_and_dark_are_applied_once(classify, rng):
     assert raw["novelty"] == pytest.approx(finished["novelty"], rel=0.01)
     assert finished["backgrounds"] == []
     assert [each["file"] for each in raw["backgrounds"]] == ["background.csv", "dark.csv"]
+
+
+def test_long_list_keeps_its_order_and_a_background_told_by_content_counts_wherever_it_stands(
+    tmp_path, model_file, rng
+):
+    labels = rng.choice(list(materials.PEAKS), 300).tolist()
+    (tmp_path / "z.csv").write_text("cm-1,Reference\n" + two_columns(LAMP))
+    os.utime(tmp_path / "z.csv", (time.time() - 60,) * 2)
+    for number, label in enumerate(labels):
+        (tmp_path / f"{number:03}.csv").write_text(beam(spectrum(label, rng)))
+    results = materials.run_json("classify", model_file, *sorted(tmp_path.iterdir()))
+    assert [each["label"] for each in results] == labels
 
 
 def test_pairing_by_folder_or_to_a_fixed_file_ignores_the_times(classify, rng):

@@ -71,6 +71,15 @@ def test_retention_keeps_what_is_unsent_young_or_among_the_newest(database, monk
     assert stored(database, "id") == ["unsent", "young", "last"]
 
 
+def test_result_put_back_while_its_acknowledgement_waits_is_sent_again(database):
+    results.append(database, "i", "result", [result("a")])
+    outbox = Outbox(database)
+    (sent,) = outbox.after(0, 10)
+    outbox.put_back(results.Selection())
+    outbox.remove([(sent.position, sent.request)])
+    assert [each.payload for each in outbox.after(0, 10)] == [sent.payload]
+
+
 def test_clock_that_leaps_ahead_makes_the_ledger_forget_no_file_that_is_there(
     database, monkeypatch
 ):

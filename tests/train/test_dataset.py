@@ -5,6 +5,7 @@ import pytest
 from scipy.stats import f
 from sklearn.decomposition import PCA
 
+from assayd.errors import RefusedError
 from assayd.rules import FileRules
 from assayd_train.dataset.dataset import read_dataset
 from assayd_train.dataset.grouping import group_spectra
@@ -65,6 +66,15 @@ def test_folder_of_single_beams_uses_the_background_before_each_sample(tmp_path)
         write(tmp_path / label / f"{at:02}.csv", lamp * 10**-y, minute=at // 6 * 60 + 55)
     assert_holds_rows(dataset := read_dataset(tmp_path, FileRules()), BY_CLASS)
     assert (dataset.signal.correction, dataset.signal.quantity.kind) == ("ratio", "absorbance")
+
+
+def test_single_beams_that_are_older_than_every_background_are_refused(tmp_path):
+    for at, (label, y) in enumerate(ROWS):
+        write(tmp_path / label / f"{at:02}.csv", materials.LAMP * 10**-y)
+        write(tmp_path / label / "bkg.csv", materials.LAMP, minute=5)
+    with pytest.raises(RefusedError, match="--background-pairing folder"):
+        read_dataset(tmp_path, FileRules())
+    assert_holds_rows(read_dataset(tmp_path, FileRules(background_pairing="folder")), BY_CLASS)
 
 
 def test_manifest_names_files_groups_and_backgrounds(tmp_path):

@@ -3,6 +3,7 @@ import pytest
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
+from assayd.models.calibration import probabilities
 from assayd_train.calibration import fit_gain
 from assayd_train.network.ridge import Ridge
 from tests.train import plain
@@ -51,3 +52,15 @@ def test_few_right_answers_do_not_earn_certainty_and_wrong_ones_earn_nothing():
     targets = np.eye(2)[np.arange(9) % 2]
     assert softmax(fit_gain(targets, targets) * targets[0]).max() == pytest.approx(0.95, abs=1e-3)
     assert softmax(fit_gain(1 - targets, targets) * targets[0]).max() < 0.51
+
+
+def test_one_member_that_disagrees_lowers_the_confidence_however_sure_the_others_are():
+    members = np.array([[[1.0, 0.0]] * 5 + [[0.0, 1.0]]])
+    assert probabilities(members, 50)[0] == pytest.approx([5 / 6, 1 / 6])
+
+
+def test_calibration_finds_the_gain_of_members_that_made_the_labels():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(0, 0.5, (20_000, 1, 3)) + rng.normal(0, 0.2, (20_000, 6, 3))
+    targets = rng.multinomial(1, softmax(6 * scores, axis=2).mean(axis=1))
+    assert fit_gain(scores, targets) == pytest.approx(6, rel=0.12)
