@@ -6,6 +6,7 @@ import click
 
 from assayd.cli.file_options import file_rules_options
 from assayd.cli.printing import json_option
+from assayd.loading import load_model
 from assayd.rules import FileRules
 from assayd_train.cli import options as shared
 from assayd_train.cli.progress_bar import show_progress
@@ -37,14 +38,14 @@ def transfer(
     """Move a model to another instrument, or across a change of lamp.
 
     Measure about 15 samples of all classes on both. Give them in any form that `assayd train`
-    takes, in the same order; they need no labels. A folder's files go by name.
+    takes, in the same order; they need no labels. A folder's files go by name, 2 before 10.
     """
     for data in (source, target):
         shared.require_place_for(out, data)
-    stored = read_stored(model_file)
+    model, stored = load_model(model_file), read_stored(model_file)
     before, after = (
         list_examples(data, rules, shots=stored.manifest.signal.shots, need_labels=False)
         for data in (source, target)
     )
-    trained = transfer_model(stored, (before, after), rules, out.stem, show_progress)
+    trained = transfer_model(model, stored, (before, after), rules, out.stem, show_progress)
     write_model(trained, out, training_data=not no_training_data, as_json=as_json)

@@ -1,8 +1,12 @@
 """Which files a folder, a manifest or a wide table stands for, and what it says about each."""
 
+import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
+
+import numpy as np
 
 from assayd.analysis.backgrounds import Backgrounds, Paired
 from assayd.analysis.exports import Export
@@ -13,7 +17,7 @@ from assayd.preprocessing.shots import Shots
 from assayd.preprocessing.units import UNCORRECTED
 from assayd.reading import read_export
 from assayd.rules import FileRules, find_in
-from assayd.spectrum import Contents
+from assayd.spectrum import Contents, Spectrum
 
 
 @dataclass(frozen=True)
@@ -73,30 +77,61 @@ def list_examples(
             f"{unlabelled.source} has no class; give a wide table a filled `label` column, and put "
             "an instrument's file in a subfolder named after its class."
         )
-    if len(samples) < len(listed):
+    _require_samples_of_each_class(listed, samples, rules)
+    if len(samples) < len(listed) or any(each.background for each in listed):
         _require_pairing(examples, rules)
     if not examples:
         raise RefusedError(f"{data} holds no spectra of samples; put each class in a subfolder.")
     return examples
 
 
+def _require_samples_of_each_class(
+    listed: list[_Listed], samples: list[_Listed], rules: FileRules
+) -> None:
+    """A class such as dark chocolate must not vanish because of its files' names."""
+    labels, spectra = {each.label for each in samples}, list(_first_spectra(samples))
+    for each in listed:
+        role = rules.role_by_name(each.export.file)
+        if not role or not each.label or each.label in labels:
+            continue
+        # A folder of true darks stands beside raw spectra, and is far flatter than they are.
+        contrasts = [np.nanstd(one.y) for one in spectra if _may_be_raw(one, rules)]
+        own = np.nanstd(next(_first_spectra([each])).y)
+        if not contrasts or (role == "dark" and own > np.median(contrasts) / 2):
+            raise RefusedError(
+                f'Every file of "{each.label}" is named like a {role}, as {each.export.file} is; '
+                f"if they are samples, rename them or give --{role}-pattern '', and if not, take "
+                "them out of that class."
+            )
+        labels.add(each.label)
+
+
+def _first_spectra(listed: list[_Listed]) -> Iterator[Spectrum]:
+    read = (each.export.contents for each in listed)
+    return (contents.spectra[0] for contents in read if not isinstance(contents, str))
+
+
+def _may_be_raw(spectrum: Spectrum, rules: FileRules) -> bool:
+    return (spectrum.y_kind or rules.y_kind) in (None, *UNCORRECTED)
+
+
 def _require_pairing(examples: list[Example], rules: FileRules) -> None:
     """Beside background files, a raw spectrum that has none must not pass for a corrected one."""
     for example in examples:
         spectrum, paired = example.measurement.spectrum, example.measurement.backgrounds
-        may_be_raw = (spectrum.y_kind or rules.y_kind) in (None, *UNCORRECTED)
         has_own = spectrum.reference or spectrum.dark or spectrum.sample
-        if may_be_raw and not (paired or has_own or example.export.is_table):
+        if _may_be_raw(spectrum, rules) and not (paired or has_own or example.export.is_table):
             raise RefusedError(
                 f"No background or dark was measured before {example.source}; if copying changed "
                 "the files' times, put one in each folder and give --background-pairing folder, "
-                "or if the spectra are corrected already, give --y-kind."
+                "or name one for every file in a manifest, or if the spectra are corrected "
+                "already, give --y-kind."
             )
 
 
 def _folder(root: Path) -> Iterator[_Listed]:
     def files(folder: Path) -> Iterator[Path]:
-        for path in sorted(folder.iterdir()):
+        for path in sorted(folder.iterdir(), key=_as_people_count):
             if path.is_dir() and not path.name.startswith("."):
                 yield from files(path)
             elif not is_passed_over(path.name):
@@ -106,6 +141,11 @@ def _folder(root: Path) -> Iterator[_Listed]:
         folders = path.relative_to(root).parts[:-1]
         label = folders[0] if folders else None
         yield _Listed(read_export(path), label, "/".join(folders[:2]) if folders[1:] else None)
+
+
+def _as_people_count(path: Path) -> tuple[str, str]:
+    """2 comes before 10, as in the table or the other folder that a transfer pairs it with."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name), path.name
 
 
 def _manifest(table: Path, columns: tuple[str, ...]) -> Iterator[_Listed]:
@@ -148,7 +188,7 @@ def _examples(
         yield Example(
             Measurement(spectrum, paired),
             source,
-            label.strip(),
+            unicodedata.normalize("NFC", label.strip()),  # macOS spells a folder's é apart
             group,
             shots_of=source if contents.is_table else export.file,
             export=export,

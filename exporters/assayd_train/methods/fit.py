@@ -1,7 +1,7 @@
 """What every method is given, and what it hands back. The rest of training is the same for all."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from assayd.arrays import Floats
@@ -29,6 +29,11 @@ class Options:
     tolerance: float | None = None
     view: str | None = None
     noise_floor: bool = False
+
+    def sized_as(self, parameters: Mapping[str, int | float | str]) -> "Options":
+        """With the N1, N2 and N3 of a broad network that is already trained."""
+        n1, n2, n3 = (int(parameters[key]) for key in ("N1", "N2", "N3"))
+        return replace(self, windows=n1, window_nodes=n2, enhancement_nodes=n3)
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,6 +29,7 @@ PROCESSES_FROM = 120  # spectra; with fewer, the search is over before a process
 # A mixture of more atoms than this is mostly noise, and its time grows with their square. A few
 # spectra show which cells of the grid give such mixtures, and those are not searched.
 MOST_MIXED, PILOT_SPECTRA = 250, 3
+NOISE_FLOOR = "noise floor"  # among a model's parameters
 
 
 class Cell(NamedTuple):
@@ -70,10 +71,11 @@ def fit_lrsc(
     for fold in search.folds:
         blind = cells[losses[:, ~fold].sum(axis=1).argmin()]
         correction[searched[fold]] = blind.scores[fold] - scores[fold]
+    filtered = {NOISE_FLOOR: "filtered"} if options.noise_floor else {}
     return Fit(
         dictionary,
         left_out + correction,
-        {"view": view, "lambda": stop.penalty, "T": stop.tolerance},
+        {"view": view, "lambda": stop.penalty, "T": stop.tolerance} | filtered,
         correction=correction,
         notes=(_noise_floor_note(kept),) if options.noise_floor else (),
     )

@@ -1,6 +1,5 @@
 """The page of `assayd train --report`."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -49,11 +48,7 @@ def _beside_peers(
     """The method is trained anew on each fold, as the peers are, so that none has more to go on."""
     method, record = manifest.method, manifest.training
     if method in ("bl", "pso-bl"):  # a swarm on each fold would take many minutes
-        windows, nodes, enhancement = (int(manifest.parameters[key]) for key in ("N1", "N2", "N3"))
-        method = "bl"
-        options = replace(
-            options, windows=windows, window_nodes=nodes, enhancement_nodes=enhancement
-        )
+        method, options = "bl", options.sized_as(manifest.parameters)
     most = max(MOST_COMPARED, LEAST_PER_CLASS * len(dataset.classes))
     sample = dataset.take(dataset.partition.sample(most, np.random.default_rng(record.seed)))
     methods = [method, *PEERS]
