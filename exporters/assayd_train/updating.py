@@ -11,8 +11,10 @@ import numpy as np
 from numpy.random import Generator
 
 from assayd.analysis.measurement import Target
+from assayd.analysis.quality import QUALITY_CHECKS
 from assayd.arrays import Floats
 from assayd.errors import ConfigurationError, RefusedError
+from assayd.models.manifest import Manifest
 from assayd.preprocessing.resampling import Axis
 from assayd.rules import FileRules
 from assayd_train.dataset.dataset import Dataset, extended
@@ -32,6 +34,7 @@ from assayd_train.training import LeftOut, Settings, Trained, complete, screened
 # While the spectra have grown by no more than this share, the old ones keep their left-out scores
 # and distances. A validation by ten folds departs from the model by twice as much.
 MOST_CARRIED_GROWTH = 0.05
+SCALE_CHECKS = ("signal", "scale")
 
 
 def update_model(
@@ -104,7 +107,22 @@ def _with_examples(stored: Stored, examples: Sequence[Example], rules: FileRules
             "The model holds every one of these spectra already; give it new ones, or train anew "
             "to change a label."
         )
+    _require_same_scale(stored.manifest, whole, len(old.spectra))
     return whole
+
+
+def _require_same_scale(manifest: Manifest, whole: Dataset, first: int) -> None:
+    """Many spectra in another quantity would pass screening, and widen every limit."""
+    rows = range(first, len(whole.spectra))
+    known = [row for row in rows if whole.origins[row].label in manifest.classes]
+    for check, values in zip(QUALITY_CHECKS, whole.quality[known].T, strict=True):
+        limit = manifest.quality_limits[check.name]
+        if check.name in SCALE_CHECKS and known and not check.passes(np.median(values), limit):
+            raise RefusedError(
+                f"Most of the new spectra are far {'weaker' if check.is_minimum else 'larger'} "
+                "than the model's own of their classes; export the same quantity as then, or say "
+                "what they hold with --y-kind."
+            )
 
 
 def _is_small(stored: Stored, dataset: Dataset) -> bool:

@@ -135,3 +135,58 @@ def test_hotelling_finds_what_distance_misses_and_matches_the_textbook():
     assert 17 in wanted
     assert 17 not in find_outliers(spectra, partition, "distance")
     assert not find_outliers(spectra, partition, "none")
+
+
+def test_corrected_files_beside_a_background_are_not_corrected_again(tmp_path):
+    lamp = materials.LAMP * (1 + 0.05 * np.sin(materials.AXIS / 15))  # with lines of water vapour
+    write(tmp_path / "background.csv", lamp)
+    for at, (label, y) in enumerate(ROWS):
+        write(tmp_path / label / f"{at}.csv", y, minute=5)
+    with pytest.raises(RefusedError, match="may be corrected already"):
+        read_dataset(tmp_path, FileRules())
+    assert_holds_rows(read_dataset(tmp_path, FileRules(y_kind="absorbance")), BY_CLASS)
+
+
+def test_manifest_that_lacks_a_background_does_not_mix_raw_and_corrected(tmp_path):
+    write(tmp_path / "lamp.csv", materials.LAMP)
+    lines = ["file,label,background"]
+    for at, (label, y) in enumerate(ROWS):
+        write(tmp_path / f"{at}.csv", materials.LAMP * 10**-y)
+        lines.append(f"{at}.csv,{label},{'lamp.csv' if at else ''}")
+    (tmp_path / "list.csv").write_text("\n".join(lines))
+    with pytest.raises(RefusedError, match=r"No background .*/0\.csv"):
+        read_dataset(tmp_path / "list.csv", FileRules())
+
+
+@pytest.mark.parametrize("y_kind", [None, "absorbance"])
+def test_class_that_is_called_dark_does_not_vanish(tmp_path, y_kind):
+    for at, (label, y) in enumerate(ROWS):
+        name = label.replace("basalt", "dark")
+        write(tmp_path / name / f"{name}_{at}.csv", y, minute=at)
+    with pytest.raises(RefusedError, match="--dark-pattern"):
+        read_dataset(tmp_path, FileRules(y_kind=y_kind))
+    assert "dark" in read_dataset(tmp_path, FileRules(y_kind=y_kind, dark_pattern="")).classes
+
+
+def test_folder_of_true_darks_is_no_class(tmp_path):
+    dark = 50 + np.random.default_rng(0).normal(size=len(materials.AXIS))
+    write(tmp_path / "darks" / "dark.csv", dark)
+    for at, (label, y) in enumerate(ROWS):
+        write(tmp_path / label / f"{at}.csv", 1000 * y + dark, minute=5)
+    assert read_dataset(tmp_path, FileRules()).classes == tuple(materials.PEAKS)
+
+
+def test_files_that_state_two_quantities_need_the_rest_to_be_named(tmp_path):
+    for at, (label, y) in enumerate(ROWS):
+        heading, values = {1: ("cm-1,Abs\n", y), 2: ("cm-1,%T\n", 100 * 10**-y)}.get(at, ("", y))
+        (tmp_path / label).mkdir(exist_ok=True)
+        (tmp_path / label / f"{at}.csv").write_text(heading + materials.two_columns(values))
+    with pytest.raises(RefusedError, match="--y-kind"):
+        read_dataset(tmp_path, FileRules())
+    assert_holds_rows(read_dataset(tmp_path, FileRules(y_kind="absorbance")), BY_CLASS)
+
+
+def test_label_is_one_class_however_its_accents_are_stored(tmp_path):
+    rows = [(("caf\u00e9", "cafe\u0301")[at % 2], y) for at, (_, y) in enumerate(ROWS)]
+    table = materials.write_table(tmp_path / "t.csv", rows)
+    assert read_dataset(table, FileRules()).classes == ("caf\u00e9",)

@@ -151,4 +151,7 @@ def test_updates_that_cannot_be_made_are_refused(folder):
     assert "covers" in refused(
         "old.assay", materials.write_table(folder / "a.csv", NEW, materials.AXIS + 900)
     )
+    for factor, cause in ((100, "far larger"), (0.01, "far weaker")):
+        scaled = [(label, factor * y) for label, y in OLD]
+        assert cause in refused("old.assay", materials.write_table(folder / "a.csv", scaled))
     assert not (folder / "x.assay").exists()

@@ -1,6 +1,7 @@
 """Is a sample what it was declared to be?"""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from assayd.result import Conformity, Verdict
@@ -25,4 +26,5 @@ def conformity(
 
 
 def _folded(name: str) -> str:
-    return re.sub(r"[\s_-]+", " ", name).strip().casefold()
+    # macOS stores the é in a file's name as two characters.
+    return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFC", name)).strip().casefold()
