@@ -7,9 +7,6 @@ import click
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from assayd.arrays import Floats
 from assayd_train.calibration import fit_gain
@@ -21,6 +18,15 @@ from assayd_train.methods.fit import Options
 from assayd_train.methods.registry import METHODS
 from assayd_train.progress import silent
 from assayd_train.validation import Partition
+
+try:
+    from sklearn.base import BaseEstimator, ClassifierMixin
+    from sklearn.utils.multiclass import check_classification_targets
+    from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(
+        "The estimators need scikit-learn; run `pip install 'assayd[train]'`.", name=error.name
+    ) from error
 
 
 class SpectrumClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]  # untyped bases

@@ -2,10 +2,16 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy.special import softmax
 from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_val_score
 
 from assayd_train import fan_out
-from assayd_train.estimators import BroadClassifier, SparseClassifier, SwarmClassifier
+from assayd_train.estimators import (
+    AutoClassifier,
+    BroadClassifier,
+    SparseClassifier,
+    SwarmClassifier,
+)
 from tests import materials
 from tests.train.cases import call_json, rocks
 
@@ -45,3 +51,13 @@ def test_parameter_out_of_range_is_refused_by_name(kind, name, value):
     spectra, partition = rocks()
     with pytest.raises(ValueError, match=f"^{name}: .*{value}"):
         kind(**{name: value}).fit(spectra, partition.classes)
+
+
+def test_probabilities_are_the_mean_of_each_members_softmax():
+    spectra, partition = rocks(6, noise=0.05)
+    fitted = AutoClassifier().fit(spectra, partition.classes)
+    new = rocks(4, seed=1, noise=0.05)[0]
+    scores = fitted.gain_ * fitted.fit_.classifier.member_scores(new)
+    wanted = softmax(scores, axis=2).mean(axis=1)
+    np.testing.assert_allclose(fitted.predict_proba(new), wanted, atol=1e-12)
+    assert not np.allclose(wanted, softmax(scores.mean(axis=1), axis=1), atol=1e-3)

@@ -169,3 +169,24 @@ for method in ("lrsc", "auto", "bl"):
 assayd(["update", {str(out)!r}, "--enhancement-nodes", "5", "--out", {str(out)!r}])
 """
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+def test_cautions_name_small_classes_mixed_scales_and_groups_of_one(tmp_path, out):
+    def cautions(rows):
+        table = materials.write_table(tmp_path / "t.csv", rows, columns=("label", "group"))
+        return " ".join(call_json("train", table, "--out", out, "--method", "bl")[0]["cautions"])
+
+    rows = materials.labelled(10)
+    signs = "fewer than 5 samples of granite, shale,", "differ greatly in scale", "group of its own"
+    sound = cautions([(label, f"{label}{at // 6}", y) for at, (label, y) in enumerate(rows)])
+    assert not any(sign in sound for sign in signs)
+    mixed = [(label, 100 * y if label == "shale" else y) for label, y in rows[:13]]
+    found = cautions([(label, str(at), y) for at, (label, y) in enumerate(mixed)])
+    assert all(sign in found for sign in signs)
+
+
+def test_importing_the_estimators_without_their_extra_says_what_to_install(monkeypatch):
+    monkeypatch.delitem(sys.modules, "assayd_train.estimators", raising=False)
+    monkeypatch.setitem(sys.modules, "sklearn.base", None)
+    with pytest.raises(ModuleNotFoundError, match=r"assayd\[train\]"):
+        import assayd_train.estimators  # noqa: F401

@@ -11,6 +11,10 @@ from assayd.models.archive import TRAINING
 from assayd.models.manifest import ClassAccuracy, Manifest, SparseRepresentation, StrangerTrial
 from assayd.models.model import Model
 from assayd.preprocessing.shots import Shots
+from assayd.preprocessing.units import UNCORRECTED
+
+FEW_GROUPS = 5
+MIXED_SCALES = 24 * 30  # the limits' own margins, times a spread of 30 among the spectra
 
 
 def model_facts(model: Model) -> dict[str, object]:
@@ -115,8 +119,25 @@ def cautions(manifest: Manifest) -> Iterator[str]:
             f"The spectra of {', '.join(ungrouped)} are not divided into groups, so they were left "
             "out one by one: replicates would flatter their figures. Measure more samples of them."
         )
+    elif all(each.groups == each.spectra for each in training.accuracy):
+        yield (
+            "Every spectrum is a group of its own. If some are replicates of one sample, they "
+            "flatter these figures; give them one group."
+        )
     else:
         yield "Each group was left out whole, so replicates do not flatter these figures."
+    if few := [each.label for each in training.accuracy if each.groups < FEW_GROUPS]:
+        yield (
+            f"There are fewer than {FEW_GROUPS} samples of {', '.join(few)}, so new ones may be "
+            "called unknown or get another class's label; measure more of them."
+        )
+    # The two limits follow the weakest and the strongest training spectra.
+    limits, is_raw = manifest.quality_limits, manifest.signal.quantity.kind in UNCORRECTED
+    if limits["scale"] > MIXED_SCALES * limits["signal"] and not is_raw:
+        yield (
+            "The training spectra differ greatly in scale. Check that all hold one quantity, or "
+            "the model tells the exports apart and not the materials."
+        )
     if count := training.unmarked_replicates:
         yield f"{count} spectra are so alike that they were taken for replicates, and grouped."
     if any(trial.passed > trial.spectra / 10 for trial in training.strangers):
@@ -134,6 +155,8 @@ def cautions(manifest: Manifest) -> Iterator[str]:
         yield "An lrsc model still holds its training spectra, preprocessed, and their names."
     if manifest.signal.x_unit is None:
         yield "The files do not state their axis unit; give --x-unit, so that others are converted."
+    if manifest.signal.quantity.kind is None:
+        yield "The files do not state their quantity; give --y-kind, so that others are converted."
     if training.duplicates:
         yield f"{training.duplicates} spectra exactly repeat another, and were left out with it."
     if rate * ((groups := _total(manifest).groups) + 1) < 1:
