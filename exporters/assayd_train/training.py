@@ -11,19 +11,16 @@ from msgspec import structs
 from numpy.random import Generator
 
 from assayd.analysis.quality import QUALITY_CHECKS
-from assayd.arrays import Floats, Integers
+from assayd.arrays import Floats
 from assayd.errors import RefusedError
 from assayd.models.calibration import probabilities
 from assayd.models.dictionary import ATOM_CLASSES, ATOMS, CHANNELS, Dictionary
 from assayd.models.manifest import (
-    ClassAccuracy,
-    DroppedSpectrum,
     Manifest,
     OneClass,
     OnnxGraph,
     ScorerSpec,
     SparseRepresentation,
-    Suspect,
     TrainingRecord,
 )
 from assayd.models.model import AXIS, TYPICAL, Model
@@ -37,8 +34,7 @@ from assayd_train.methods.registry import METHODS
 from assayd_train.network.member import Network
 from assayd_train.novelty import fit_novelty
 from assayd_train.progress import Progress, silent
-
-SUSPECT_CONFIDENCE, MOST_SUSPECTS = 0.9, 50
+from assayd_train.record import accuracy_by_class, dropped_spectra, suspects
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,12 +127,6 @@ def complete(
     spec, scorer, arrays = _scorer(fit, gain, dataset)
     known = carried.distances if carried else None
     novelty = fit_novelty(spectra, partition, left_out, best, settings.false_alarm_rate, rng, known)
-
-    # New samples will have their outliers too, so the accuracy counts them.
-    guesses = np.empty(len(whole.spectra), int)
-    guesses[np.delete(np.arange(len(guesses)), list(outliers))] = best
-    if rows := list(outliers):
-        guesses[rows] = scorer(whole.spectra[rows]).probabilities.argmax(axis=1)
     manifest = Manifest(
         name=settings.name,
         version=timestamp(time.time())[:19] + "Z",
@@ -155,18 +145,15 @@ def complete(
         training=TrainingRecord(
             seed=settings.seed,
             screening=settings.screening,
-            accuracy=_accuracy(whole, guesses),
-            dropped=tuple(
-                DroppedSpectrum(whole.origins[row].source, whole.origins[row].label, reason)
-                for row, reason in outliers.items()
-            ),
+            accuracy=accuracy_by_class(whole, outliers, best, scorer),
+            dropped=dropped_spectra(whole, outliers),
             duplicates=whole.duplicates,
             tuned=fit.tuned if fit else False,
             fitness=fit.fitness if fit else (),
             notes=fit.notes if fit else (),
             parent=parent,
             unmarked_replicates=sum(origin.found_replicate is not None for origin in whole.origins),
-            suspects=_suspects(dataset, shares),
+            suspects=suspects(dataset, shares),
         ),
     )
     arrays |= {AXIS: dataset.axis, TYPICAL: np.array([spectra.mean(axis=0), spectra.std(axis=0)])}
@@ -198,26 +185,3 @@ def _scorer(
 def _score_by_network(network: Network, gain: float, spectra: Floats) -> Scored:
     scores = network.member_scores(spectra)
     return Scored(probabilities(scores, gain), scores.mean(axis=1))
-
-
-def _suspects(dataset: Dataset, left_out: Floats) -> tuple[Suspect, ...]:
-    """`left_out` holds probabilities. The most suspect spectrum comes first."""
-    best, confidence = left_out.argmax(axis=1), left_out.max(axis=1)
-    rows = np.flatnonzero((best != dataset.partition.classes) & (confidence >= SUSPECT_CONFIDENCE))
-    return tuple(
-        Suspect(origin.source, origin.label, dataset.classes[best[row]], float(confidence[row]))
-        for row in sorted(rows.tolist(), key=lambda row: -confidence[row])[:MOST_SUSPECTS]
-        for origin in [dataset.origins[row]]
-    )
-
-
-def _accuracy(whole: Dataset, guesses: Integers) -> tuple[ClassAccuracy, ...]:
-    accuracy = []
-    for own, label in enumerate(whole.classes):
-        rows = whole.partition.classes == own
-        groups = len(set(whole.partition.groups[rows].tolist()))
-        right = int((guesses[rows] == own).sum())
-        accuracy.append(
-            ClassAccuracy(label, int(rows.sum()), groups, right, label in whole.ungrouped)
-        )
-    return tuple(accuracy)

@@ -8,7 +8,7 @@ import numpy as np
 from assayd.analysis.diagnosis import axis_shift, differing_regions
 from assayd.analysis.measurement import Measurement, Prepared, Target, UnusableError, describe_range
 from assayd.analysis.preparation import prepare
-from assayd.analysis.quality import BATCH_VALUES, QUALITY_CHECKS, Batch
+from assayd.analysis.quality import BATCH_VALUES, Batch, check_quality
 from assayd.models.manifest import Manifest
 from assayd.models.model import Model
 from assayd.models.novelty import GROSS
@@ -58,18 +58,10 @@ def _judge(model: Model, batch: Batch) -> list[Answer]:
         best = scored.probabilities.argmax(axis=1)
         measured = model.distances(batch.spectra, scored.scores, best)
     distances = {name: values.tolist() for name, values in measured.items()}
-    qualities = [
-        (check, check.measure(batch).tolist(), manifest.quality_limits[check.name])
-        for check in QUALITY_CHECKS
-    ]
+    flaws = check_quality(batch, manifest.quality_limits)
     answers = []
     for row, (prepared, own) in enumerate(zip(batch.prepared, best.tolist(), strict=True)):
-        checks, spoiled, ratios = prepared.checks, None, []
-        for check, values, limit in qualities:
-            passed = check.passes(values[row], limit)
-            checks.append(Check(check.name, values[row], limit, passed))
-            spoiled = spoiled or (None if passed else check.reason)
-        distance_checks = []
+        distance_checks, ratios = [], []
         for name, limits in manifest.novelty.limits.items():
             distance, limit = distances[name][row], limits[own]
             distance_checks.append(Check(name, distance, limit, distance <= limit))
@@ -77,25 +69,30 @@ def _judge(model: Model, batch: Batch) -> list[Answer]:
                 ratios.append(distance / limit)
         shares = scored.probabilities[row].tolist()
         if not isfinite(sum(shares) + sum(ratios)):  # NaN passes through a graph in silence
-            answers.append(refusal(spoiled or NOT_COMPUTABLE))
+            answers.append(refusal(flaws[row] or NOT_COMPUTABLE))
             continue
         novelty = max(ratios)
-        regions: Regions = ()
-        # A spectrum that is as near as most has no shift that matters, and is spared the search.
-        if not spoiled and novelty > min(manifest.novelty.raised_novelty, 1):
-            shift = abs(axis_shift(model, prepared.values))
-            checks.append(Check("shift", shift, 0, shift == 0))
-            spoiled = SHIFTED.format(shift) if shift else None
-        if not spoiled and novelty > 1:
-            regions = differing_regions(model, prepared.values, own)
+        spoiled = flaws[row] or _check_shift(model, prepared, novelty)
+        is_stranger = not spoiled and novelty > 1
+        regions = differing_regions(model, prepared.values, own) if is_stranger else ()
         answer = decide(manifest, shares, novelty, spoiled, regions)
-        answer.checks, answer.backgrounds = (*checks, *distance_checks), tuple(prepared.backgrounds)
+        answer.checks = (*prepared.checks, *distance_checks)
+        answer.backgrounds = tuple(prepared.backgrounds)
         if scored.coefficients is not None:
             residuals = (1 - scored.scores[row]).tolist()
             answer.residuals = dict(zip(manifest.classes, residuals, strict=True))
             answer.explained_by = model.contributions(scored.coefficients[row])
         answers.append(answer)
     return answers
+
+
+def _check_shift(model: Model, prepared: Prepared, novelty: float) -> str | None:
+    """A spectrum that is as near as most has no shift that matters, and is spared the search."""
+    if novelty <= min(model.manifest.novelty.raised_novelty, 1):
+        return None
+    shift = abs(axis_shift(model, prepared.values))
+    prepared.checks.append(Check("shift", shift, 0, shift == 0))
+    return SHIFTED.format(shift) if shift else None
 
 
 def decide(

@@ -1,6 +1,6 @@
 """Checks that tell a spoiled measurement from a sound one. Training sets their limits."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +9,7 @@ import numpy as np
 from assayd.analysis.flaws import clipped_points, noise_levels, spike_heights
 from assayd.analysis.measurement import Prepared
 from assayd.arrays import Floats
+from assayd.result import Check
 
 BATCH_VALUES = 100_000  # keeps a batch in the processor's cache, and memory flat
 
@@ -80,3 +81,16 @@ QUALITY_CHECKS = (
         "The spectrum has a spike, as from a cosmic ray or electrical interference; measure again.",
     ),
 )
+
+
+def check_quality(batch: Batch, limits: Mapping[str, float]) -> list[str | None]:
+    """Add the checks to each spectrum's own, and return the reason of the first that it fails."""
+    reasons: list[str | None] = [None] * len(batch.prepared)
+    for check in QUALITY_CHECKS:
+        limit = limits[check.name]
+        for row, value in enumerate(check.measure(batch).tolist()):
+            passed = check.passes(value, limit)
+            batch.prepared[row].checks.append(Check(check.name, value, limit, passed))
+            if not passed:
+                reasons[row] = reasons[row] or check.reason
+    return reasons
