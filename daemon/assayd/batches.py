@@ -1,15 +1,17 @@
 """Classifying a list of files, as `assayd classify` and the Python API do."""
 
+import os
 import signal
 import sys
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from threading import Thread
 from typing import NamedTuple
 
 from assayd.analysis.source import Entry, Source
-from assayd.errors import FormatError
+from assayd.errors import FormatError, RefusedError
 from assayd.models.model import Model
 from assayd.reading import read_export
 from assayd.result import Result
@@ -78,17 +80,33 @@ def _map(
     # Forked workers inherit the loaded model. Only on Linux is that safe.
     if workers == 1 or len(parts) < LEAST_BATCHES_TO_SHARE or sys.platform != "linux":
         return list(map(work, parts))
-    from concurrent.futures import ProcessPoolExecutor
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
     from multiprocessing import get_context
 
     with ProcessPoolExecutor(workers, get_context("fork"), _adopt, (work,)) as pool:
-        return list(pool.map(_do_work, parts))
+        try:
+            return list(pool.map(_do_work, parts))
+        except BrokenExecutor:
+            raise RefusedError(
+                "A worker process was ended, most likely for lack of memory; classify fewer files "
+                "at a time."
+            ) from None
 
 
 def _adopt(work: Callable[[Sequence[Path]], Batch]) -> None:
     global _work
     _work = work
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """Left alone, a worker would wait for ever, and hold the caller's pipes open."""
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _do_work(files: Sequence[Path]) -> Batch:
