@@ -114,3 +114,10 @@ def test_exports_with_spoiled_bytes_are_read_or_refused_but_never_crash(files, a
                 data[chance.randrange(min(len(data), 1000))] = chance.randrange(256)
             with suppress(FormatError):
                 read_bytes(bytes(data), name)
+
+
+def test_each_spectrum_of_an_omnic_group_has_its_own_title_and_time(files):
+    first, second = read_file(files / "omnic" / "wodger.spg").spectra
+    assert (first.sample_id[:6], second.sample_id[:6]) == ("vz0470", "vz0468")
+    # The titles say 21:40:37 and 21:20:38.
+    assert (first.measured_at - second.measured_at).total_seconds() == pytest.approx(1199, abs=5)

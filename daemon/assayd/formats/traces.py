@@ -1,9 +1,11 @@
 """The one door to openreadout, which decodes the vendors' files into traces."""
 
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from assayd.formats import quantities
 from assayd.formats.limits import MIN_POINTS, check_counts
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 
 _ZERO_TAIL = 8  # values; noise keeps a measured signal from being exactly zero this often
 _PIXEL_UNITS = ("", "arbitraryunits", "points", "diode")
+_TIME_COLUMN = "acquired_unix_s"
 
 
 class Trace(NamedTuple):
@@ -120,4 +123,25 @@ def _read_trace(file: "File", info: Mapping[str, Any], data: bytes) -> Trace:
                 resolution=resolution if resolution > 0 else None,
             )
         )
-    return Trace(name, details, tuple(spectra), None)
+    return Trace(name, details, _named_singly(spectra, file, details), None)
+
+
+def _named_singly(
+    spectra: list[Spectrum], file: "File", details: Mapping[str, Any]
+) -> tuple[Spectrum, ...]:
+    """An OMNIC group may hold different samples, and keeps a title and a time for each."""
+    titles = details.get("spectrum_titles", ())
+    if len(titles) == len(spectra):
+        spectra = [
+            replace(each, sample_id=title or None)
+            for each, title in zip(spectra, titles, strict=True)
+        ]
+    if (table := details.get("spectra_table")) is not None:
+        columns = [column["name"] for column in file.tables[table]["columns"]]
+        if _TIME_COLUMN in columns:
+            times = file.read_table(table)[:, columns.index(_TIME_COLUMN)].tolist()
+            spectra = [
+                replace(each, measured_at=datetime.fromtimestamp(time, UTC)) if time > 0 else each
+                for each, time in zip(spectra, times, strict=True)
+            ]
+    return tuple(spectra)
