@@ -11,6 +11,7 @@ import threading
 import time
 from contextlib import closing
 from http.client import HTTPConnection
+from pathlib import Path
 
 import numpy as np
 from jsonschema import Draft202012Validator
@@ -142,6 +143,15 @@ class Station:
                 **{"stderr": log, "env": os.environ | dict(env)} | options,
             )
 
+    def on_opening(self, name, expression):
+        """An environment in which the daemon evaluates this whenever it opens that file."""
+        (self.folder / "sitecustomize.py").write_text(
+            "import os, sys, threading\n"
+            "sys.addaudithook(lambda event, args: event == 'open'"
+            f" and str(args[0]).endswith({name!r}) and {expression})\n"
+        )
+        return {"PYTHONPATH": str(self.folder)}
+
     def start(self, **options):
         seen = len(self.subscriber.on("status"))
         self.launch(**options)
@@ -164,6 +174,9 @@ class Station:
 
     def log(self):
         return (self.folder / "log").read_text()
+
+    def open_files(self):
+        return [os.path.realpath(each) for each in Path(f"/proc/{self.process.pid}/fd").iterdir()]
 
     def command(self, *words, **options):
         return materials.run(*words, "--config", self.config, **options)

@@ -2,13 +2,16 @@ import os
 import shutil
 import signal
 import time
+from functools import partial
 
 from tests import materials
+from tests.system.rig import wait_until
 
 QUICK = "settle_seconds = 0.3"
 
 
 def test_file_written_in_pieces_gives_one_result_from_the_whole(station):
+    station.configure("settle_seconds = 600")  # longer than a slow machine takes between pieces
     station.start()
     text = station.text("shale")
     half = text.index("\n", len(text) // 2) + 1
@@ -127,11 +130,68 @@ def test_missing_folder_of_one_instrument_does_not_stop_another(station):
     station.is_well()
 
 
-def test_sample_takes_the_newest_earlier_background_also_after_a_restart(station):
-    def beam(lamp):
-        light = lamp * 10 ** -materials.spectrum("granite", station.rng)
-        return "cm-1,single beam\n" + materials.two_columns(light)
+def test_read_that_hangs_on_one_instrument_does_not_stop_another(station):
+    (other := station.folder / "other").mkdir()
+    station.configure(more='[instruments.nir2]\nwatch = "other"\nmodel = "model.assay"')
+    hang = "os.write(2, b'hanging') and threading.Event().wait()"
+    station.start(env=station.on_opening("hung.csv", hang))
+    (other / "hung.csv").write_text(station.text())
+    wait_until(lambda: "hanging" in station.log())
+    assert station.measure("a.csv")["label"] == "basalt"
 
+
+def test_folder_is_left_as_it_was_and_no_file_stays_open(station):
+    def appearance():
+        paths = (station.exports, *station.exports.rglob("*"))
+        return {path: path.stat().st_ctime_ns for path in paths}
+
+    station.export("lot/a.csv")
+    before = appearance()
+    station.start().result_for("lot/a.csv")
+    assert not [path for path in station.open_files() if path.endswith(".csv")]
+    station.stop()
+    assert appearance() == before
+
+
+def test_folder_of_a_numbered_lot_is_read_and_a_recycle_bin_is_not(station):
+    station.export("#recycle/old.csv", modified=1e9)
+    station.export("#88/a.csv")
+    assert [each["file"] for each in station.start().results(1)] == ["#88/a.csv"]
+
+
+def test_another_way_to_name_the_configuration_is_no_first_start(station):
+    station.configure('start_from = "now"')
+    station.start().measure("a.csv")
+    station.stop()
+    station.export("waited.csv")
+    station.config = station.exports / ".." / station.config.name
+    assert station.start().result_for("waited.csv")["backlog"]
+
+
+def single_beam(lamp, rng):
+    light = lamp * 10 ** -materials.spectrum("granite", rng)
+    return "cm-1,single beam\n" + materials.two_columns(light)
+
+
+def test_background_rewritten_on_a_share_is_used_at_once_also_after_a_restart(station):
+    now, dim = time.time(), materials.LAMP * (1 - 0.1 * materials.band(5000))
+    station.export("background.csv", text=materials.two_columns(dim), modified=now - 400)
+    station.export("first.csv", text=single_beam(dim, station.rng), modified=now - 300)
+    station.start().result_for("first.csv")
+    station.stop()
+    # What is written through a link from outside raises no event, as on a share.
+    (station.exports / "second.csv").symlink_to(sample := station.folder / "sample")
+    station.start()
+    (link := station.folder / "link").hardlink_to(station.exports / "background.csv")
+    link.write_text(materials.two_columns(materials.LAMP))
+    (draft := station.folder / "draft").write_text(single_beam(materials.LAMP, station.rng))
+    draft.rename(sample)
+    os.utime(station.exports)
+    assert station.result_for("second.csv")["label"] == "granite"
+
+
+def test_sample_takes_the_newest_earlier_background_also_after_a_restart(station):
+    beam = partial(single_beam, rng=station.rng)
     now, dim = time.time(), materials.LAMP * (1 - 0.3 * materials.band(5000))
     station.export("too early.csv", text=beam(dim), modified=now - 500)
     station.export("background 1.csv", text=materials.two_columns(dim), modified=now - 400)

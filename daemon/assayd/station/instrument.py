@@ -1,5 +1,6 @@
 """All the work for one instrument: from hints about files to stored results."""
 
+import os
 import sqlite3
 import threading
 import time
@@ -28,6 +29,7 @@ from assayd.station.samples import OpenSamples
 from assayd.station.sources import LiveSource
 from assayd.station.tally import Tally
 from assayd.store import results as result_log
+from assayd.store.backgrounds import StoredBackgrounds
 from assayd.store.database import Database
 from assayd.store.ledger import Ledger
 from assayd.store.state_dir import Run
@@ -52,10 +54,12 @@ class Instrument:
         self._database, self._epoch, self._on_results = database, run.epoch, on_results
         self._ledger = Ledger(database, name)
         # A folder that was never there is a mistake. One that has gone may be a share, and return.
-        if not self._ledger.has_scanned(self.settings.watch) and not self.settings.watch.is_dir():
+        folder = self.settings.watch
+        # Not Path.is_dir, which raises for a share that is down.
+        if not self._ledger.has_scanned(folder) and not os.path.isdir(folder):  # noqa: PTH112
             raise ConfigurationError(
-                f"The folder {self.settings.watch} does not exist; make it, or correct watch in "
-                f"[instruments.{name}]."
+                f"The folder {folder} does not exist or cannot be reached; make it, check the "
+                f"share, or correct watch in [instruments.{name}]."
             )
         self.slot = ModelSlot(config, name, database)
         self._source = LiveSource(config, name, database)
@@ -71,7 +75,13 @@ class Instrument:
         self._next_tidying = 0.0
         self._had_burst = False
         self._samples = OpenSamples(database, name, self.settings)
-        self.tally = Tally(self.settings, result_log.recent(database, name), self.slot.model)
+        earlier = result_log.recent(database, name)
+        self.tally = Tally(self.settings, earlier, self.slot.model)
+        # On a share, nothing else tells in time that one of these has been written again.
+        for result in earlier:
+            self.lookout.note_recent(result.file, is_background=False)
+        for background in sorted(StoredBackgrounds(database, name)):
+            self.lookout.note_recent(background.stamp.file, is_background=True)
         self.worker = Loop(f"Classifying for {name}", self._step)
         self.loops = (self.slot.loop, self.lookout.loop, self.worker)
 
@@ -147,6 +157,7 @@ class Instrument:
                 return
             stored = self._store(model, batch)
         except sqlite3.Error:
+            self._wary = False  # or each retry would count as a crash that the file caused
             for file in taken:
                 self.intake.again(file)
             raise

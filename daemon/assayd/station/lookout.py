@@ -1,5 +1,7 @@
 """Keeping watch on one folder: by events, by quick looks, and by a slow scan of everything."""
 
+import errno
+import os
 import threading
 import time
 from collections import OrderedDict
@@ -98,12 +100,13 @@ class Lookout:
         folder = self._settings.watch
         try:
             status = folder.stat()
+            if (identity := (status.st_dev, status.st_ino)) != self._identity:
+                self._require_share()
         except OSError as error:
             text = f"{folder} cannot be reached ({error.strerror}); check the share or the path."
             self._trouble, self._identity = Reason(State.FAILURE, "folder", text), None
             self.close()
             return False
-        identity = (status.st_dev, status.st_ino)
         # A folder made anew often gets the old inode, but the old watch ends.
         if identity != self._identity or (self._watch and not self._watch.is_alive()):
             self.close()
@@ -118,6 +121,16 @@ class Lookout:
                 self._trouble = Reason(State.MAINTENANCE_REQUIRED, "events", text)
                 self._identity = identity if folder.is_dir() else None
         return True
+
+    def _require_share(self) -> None:
+        """A share that is not mounted leaves an empty folder, which looks like an idle one."""
+        folder = self._settings.watch
+        if os.path.ismount(os.path.realpath(folder)):
+            self._ledger.note_mount_point(folder)
+        elif self._ledger.was_mount_point(folder):
+            if not any(folder.iterdir()):
+                raise OSError(errno.ENODEV, "nothing is mounted there")
+            self._ledger.note_mount_point(None)
 
     def _on_event(self, path: str) -> None:
         self._hint((path,), Hint.EVENT)

@@ -13,7 +13,9 @@ from assayd.store.ledger import Ledger, signature_of
 
 CHUNK = 256
 # Housekeeping folders of file servers.
-HIDDEN_FOLDER = re.compile(r"(^|/)([.$#@][^/]*|System Volume Information|lost\+found)/")
+HIDDEN_FOLDER = re.compile(
+    r"(^|/)([.$@][^/]*|#recycle|#snapshot|System Volume Information|lost\+found)/"
+)
 
 Found: TypeAlias = dict[str, os.stat_result]
 
@@ -93,7 +95,8 @@ class Scan:
         try:
             listed_at = os.stat(self._root + folder).st_mtime_ns
             self._folder_times[folder] = listed_at
-            with os.scandir(self._root + folder) as entries:
+            # The dot fails for a folder whose files can be listed but not reached.
+            with os.scandir(f"{self._root}{folder}.") as entries:
                 for entry in entries:
                     path = folder + entry.name
                     with suppress(FileNotFoundError):

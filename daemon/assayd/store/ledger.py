@@ -68,11 +68,19 @@ class Ledger:
 
     def has_scanned(self, folder: os.PathLike[str]) -> bool:
         sql = "SELECT scanned_folder FROM instruments WHERE name = ?"
-        return bool(self._database.value(sql, [self._instrument]) == os.fspath(folder))
+        return bool(self._database.value(sql, [self._instrument]) == os.path.normpath(folder))
 
     def note_scanned(self, folder: os.PathLike[str]) -> None:
         sql = "UPDATE instruments SET scanned_folder = ? WHERE name = ?"
-        self._database.execute(sql, (os.fspath(folder), self._instrument))
+        self._database.execute(sql, (os.path.normpath(folder), self._instrument))
+
+    def was_mount_point(self, folder: os.PathLike[str]) -> bool:
+        return self._database.fact(f"mount_point/{self._instrument}") == os.path.normpath(folder)
+
+    def note_mount_point(self, folder: os.PathLike[str] | None) -> None:
+        self._database.set_fact(
+            f"mount_point/{self._instrument}", os.path.normpath(folder) if folder else None
+        )
 
 
 def _today() -> int:
