@@ -32,7 +32,7 @@ class MqttSettings(Struct, frozen=True, kw_only=True):
     port: Port | None = None  # 1883, or 8883 with TLS
     version: Literal["5", "3.1.1"] = "5"
     topic_prefix: str = "assayd"
-    username: str | None = None
+    username: Annotated[str, Meta(max_length=10_000)] | None = None
     password_file: Path | None = None
     tls: bool | None = None  # on when a certificate is named
     ca_file: Path | None = None
@@ -40,6 +40,8 @@ class MqttSettings(Struct, frozen=True, kw_only=True):
     key_file: Path | None = None
 
     def __post_init__(self) -> None:
+        if "/" in self.host or self.host.count(":") == 1:
+            raise ValueError("host takes a name or an address alone, with no mqtt:// and no port")
         for level in self.topic_prefix.split("/"):
             _require_topic_level("The topic_prefix level", level)
         if self.password_file and not self.username:

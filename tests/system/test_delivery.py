@@ -1,6 +1,7 @@
 import json
 import resource
 import signal
+import socket
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -8,7 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.system.rig import HOST, free_port, wait_until
+from assayd.config import MqttSettings
+from assayd.outputs.broker import Connection
+from tests.system.rig import HOST, PATIENCE, free_port, wait_until
 
 
 def stored(station):
@@ -56,14 +59,17 @@ def test_denied_result_stays_in_the_outbox_and_shows_in_health(station):
     station.is_well()
 
 
-@pytest.mark.parametrize("version", ["5", "3.1.1"])
-def test_result_above_the_brokers_limit_is_set_aside_and_blocks_no_other(station, version):
+@pytest.mark.parametrize(
+    ("version", "limit"),
+    [("5", "max_packet_size"), ("5", "message_size_limit"), ("3.1.1", "max_packet_size")],
+)
+def test_result_above_the_brokers_limit_is_set_aside_and_blocks_no_other(station, version, limit):
     station.configure(mqtt=f'version = "{version}"')
-    station.broker.restart("max_packet_size 3000")
+    station.broker.restart(f"{limit} 3000")
     station.start().export("/".join(["x" * 250] * 9) + ".csv")
     wait_until(lambda: stored(station))
     assert station.measure("small.csv")["seq"] == 2
-    station.reason("set_aside")
+    assert "--republish 1" in station.reason("set_aside")["text"]
     station.broker.restart()
     station.command("results", "--republish", 1)
     assert {each["seq"] for each in station.results(2)} == {1, 2}
@@ -76,6 +82,11 @@ def test_republish_sends_the_stored_payloads_again(station):
     station.command("results", "--republish", 2)
     wait_until(lambda: len(station.subscriber.on("result")) == 5)
     assert station.subscriber.on("result")[3:] == first[1:]
+
+
+def test_second_message_does_not_wait_for_the_first_ones_tcp_acknowledgement(broker):
+    with closing(Connection(MqttSettings(host=HOST, port=broker.port))) as connection:
+        assert connection._client.socket().getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
 def test_password_is_used_and_never_logged(station):
@@ -130,6 +141,8 @@ def test_full_disk_is_a_failure_and_work_resumes_by_itself(station):
     station.export("during.csv")
     assert station.reason("store")["state"] == 1
     assert len(station.results()) == 1
+    wait_until(lambda: not (station.state / "health.json").exists())  # which said "normal"
+    assert "has not reported" in station.command("status", status=1).stdout
     resource.prlimit(station.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
     assert station.result_for("during.csv")["seq"] == 2
     station.is_well()
@@ -152,20 +165,19 @@ def test_damaged_database_is_kept_and_reported(station, intact_bytes):
     station.is_well()
 
 
-def test_file_that_keeps_crashing_the_daemon_is_reported_and_passed(station, tmp_path):
-    (tmp_path / "sitecustomize.py").write_text(
-        "import os, sys\n"
-        "sys.addaudithook(lambda event, args: event == 'open'"
-        " and str(args[0]).endswith('poison.csv') and os._exit(70))\n"
-    )
+@pytest.mark.parametrize(("crash", "status"), [("os._exit(70)", 70), ("1 / 0", 1)])
+def test_file_that_keeps_crashing_the_daemon_is_reported_and_passed(station, crash, status):
+    poisoned = station.on_opening("poison.csv", crash)
     station.export("poison.csv", modified=1e9)
     station.export("sound.csv")
     for _ in range(4):
-        station.launch(env={"PYTHONPATH": str(tmp_path)})
-        assert station.process.wait(40) == 70
-    station.start(env={"PYTHONPATH": str(tmp_path)})
+        station.launch(env=poisoned)
+        assert station.process.wait(PATIENCE) == status
+    station.start(env=poisoned)
     assert "stopped assayd" in station.result_for("poison.csv")["reason"]
     assert station.result_for("sound.csv")["label"] == "basalt"
+    station.model.touch()  # a model is tried on the latest files, which must leave that one out
+    wait_until(lambda: station.log().rpartition("poison.csv")[2].count("model in service"))
 
 
 def test_second_daemon_on_the_same_state_refuses_to_start(station):

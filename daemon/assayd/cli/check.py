@@ -20,7 +20,7 @@ from assayd.reading import read_declarations, read_export
 from assayd.rules import Role
 from assayd.station.sources import fixed_files
 from assayd.store.database import FILE_NAME
-from assayd.store.state_dir import opened
+from assayd.store.state_dir import opened, refusing_trouble
 
 
 @click.command()
@@ -54,8 +54,11 @@ def _trials(config: Config) -> Iterator[tuple[str, Callable[[], str]]]:
 
 
 def _state(folder: Path) -> str:
-    nearest = next(path for path in (folder, *folder.parents) if path.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+    with refusing_trouble(folder):
+        nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    if not nearest.is_dir():
+        raise RefusedError(f"{nearest} is a file; correct state_dir.")
+    if not os.access(nearest, os.W_OK):
         raise RefusedError(f"{nearest} cannot be written; run this as the daemon's user.")
     if (folder / FILE_NAME).exists():
         with opened(folder) as database:

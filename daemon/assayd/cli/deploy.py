@@ -33,7 +33,7 @@ def deploy(
     config = load_config(config_file)
     instrument = config.instrument_named(instrument)
     settings = config.instruments[instrument]
-    with opened(config.state_dir) as database:
+    with opened(config.state_dir, create=True) as database:
         deployments = Deployments(database, instrument)
         serving = (found := _serving(deployments)) and as_configured(found, settings)
         with tried(model_file, serving, config, instrument, database) as trial:

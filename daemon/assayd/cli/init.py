@@ -3,6 +3,7 @@
 import json
 import re
 import socket
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -59,8 +60,11 @@ def init(
     quoted = {key: json.dumps(value, ensure_ascii=False) for key, value in values.items()}
     if re.fullmatch(r"[A-Za-z0-9_-]+", instrument):
         quoted["instrument"] = instrument
+    if not all(each.isprintable() for each in quoted.values()):
+        raise ConfigurationError("A name or path holds a sign that is not text; type it again.")
     try:
-        config_file.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError):  # a file in the folder's place is reported below
+            config_file.parent.mkdir(parents=True)
         with config_file.open("x", encoding="utf-8") as file:
             file.write(TEMPLATE.format_map(quoted))
     except FileExistsError:
@@ -73,7 +77,8 @@ def init(
         ) from None
     try:
         load_config(config_file)
-    except ConfigurationError:
+    except ConfigurationError as error:
         config_file.unlink()
-        raise
+        cause = str(error).removeprefix(f"{config_file}: ").removesuffix("; correct the file.")
+        raise ConfigurationError(f"Nothing was written: {cause}; correct that option.") from None
     note(f"Wrote {config_file}. Next: assayd check --config {config_file}")

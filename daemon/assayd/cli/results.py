@@ -15,9 +15,9 @@ import msgspec
 from assayd.cli.printing import json_option, note, print_table
 from assayd.cli.station_options import config_option, instrument_option
 from assayd.config import Config, load_config
-from assayd.errors import ConfigurationError, RefusedError
+from assayd.errors import ConfigurationError
+from assayd.reading import printable
 from assayd.result import Verdict, timestamp
-from assayd.store.database import FILE_NAME
 from assayd.store.outbox import Outbox
 from assayd.store.results import Selection, payloads
 from assayd.store.state_dir import opened
@@ -45,7 +45,7 @@ def _moment(text: str) -> str:
 @instrument_option
 @click.option("--since", type=_moment, metavar="TIME", help="Local time, unless it names a zone.")
 @click.option("--until", type=_moment, metavar="TIME", help="Before this time.")
-@click.option("--sample", metavar="TEXT", help="Part of the sample id.")
+@click.option("--sample", type=printable, metavar="TEXT", help="Part of the sample id.")
 @click.option("--verdict", type=click.Choice(get_args(Verdict)))
 @click.option(
     "--last",
@@ -78,11 +78,11 @@ def results(
         raise ConfigurationError("Give only one of --csv, --manifest, --json and --republish.")
     if samples and manifest:
         raise ConfigurationError("A manifest lists files; leave out --samples.")
+    if last and republish is not None:
+        raise ConfigurationError("--republish sends all from its seq on; leave out --last.")
     config = load_config(config_file)
     if instrument or republish is not None:
         instrument = config.instrument_named(instrument)
-    if not (config.state_dir / FILE_NAME).exists():
-        raise RefusedError(f"{config.state_dir} holds no results yet; start `assayd run` first.")
     selection = Selection(
         topic="sample" if samples else "result",
         instrument=instrument,

@@ -1,20 +1,22 @@
 """`assayd status`."""
 
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
 import click
-import msgspec
 
 from assayd.cli.printing import json_option, plain, print_json, print_table
 from assayd.cli.station_options import config_option
 from assayd.config import Config, load_config
 from assayd.errors import RefusedError
 from assayd.health import Health, State
-from assayd.store.database import FILE_NAME
+from assayd.outputs.vitals import SILENT_SECONDS
+from assayd.result import timestamp
+from assayd.store import health_file
 from assayd.store.deployments import Deployment, Deployments
-from assayd.store.state_dir import HEALTH_FILE, is_held, opened, refusing_trouble
+from assayd.store.state_dir import is_held, opened, refusing_trouble
 
 SHOWN_DEPLOYMENTS = 5
 
@@ -25,12 +27,10 @@ SHOWN_DEPLOYMENTS = 5
 def status(config_file: Path, as_json: bool) -> None:
     """Show this station's health. The exit status is 1 if it is stopped or has a failure."""
     config = load_config(config_file)
-    healths: list[Health] = []
     with refusing_trouble(config.state_dir):
-        if running := is_held(config.state_dir):
-            with suppress(FileNotFoundError):  # in its first moments
-                text = (config.state_dir / HEALTH_FILE).read_bytes()
-                healths = msgspec.json.decode(text, type=list[Health])
+        running = is_held(config.state_dir)
+        healths = health_file.read(config.state_dir) if running else []
+    healths = [each for each in healths if each.at > timestamp(time.time() - SILENT_SECONDS)]
     changes = _deployments(config)
     if as_json:
         history = {name: [each._asdict() for each in rows] for name, rows in changes.items()}
@@ -39,16 +39,20 @@ def status(config_file: Path, as_json: bool) -> None:
     else:
         how = "running" if running else "NOT running; start it with `assayd run` or as a service"
         click.echo(f"Station {config.station} is {how}.")
+        if running and not healths:
+            click.echo(
+                "It has not reported its health; unless it has only just started, check that the "
+                f"disk of {config.state_dir} has room, and restart it."
+            )
         for health in healths:
             _print_health(health)
         _print_deployments(changes)
-    sys.exit(0 if running and all(each.state != State.FAILURE for each in healths) else 1)
+    sys.exit(0 if healths and all(each.state != State.FAILURE for each in healths) else 1)
 
 
 def _deployments(config: Config) -> dict[str, list[Deployment]]:
-    if (config.state_dir / FILE_NAME).exists():
-        with suppress(RefusedError), opened(config.state_dir) as database:  # health tells of that
-            return {name: Deployments(database, name).history() for name in config.instruments}
+    with suppress(RefusedError), opened(config.state_dir) as database:  # health tells of that
+        return {name: Deployments(database, name).history() for name in config.instruments}
     return {}
 
 

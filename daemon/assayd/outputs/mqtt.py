@@ -24,10 +24,11 @@ TICK_SECONDS = 0.2  # acknowledgements are written, and `latest` is renewed, thi
 RECONNECT_SECONDS = (0.2, 0.5, 1.0, 2.0, 5.0)
 RETRY_DENIED_SECONDS = 10.0
 GOODBYE_SECONDS = 3.0
-# MQTT 3.1.1 cannot say that a message is too large: the broker just hangs up.
+# MQTT 3.1.1 cannot say that a message is too large: the broker just hangs up. So does paho when
+# Mosquitto says it in an acknowledgement, where MQTT 5 has no such reason.
 MOST_HANG_UPS = 3
 PACKET_OVERHEAD = 16
-NEVER_ACCEPTED = ("Packet too large", "Payload format invalid", "Topic name invalid")
+NEVER_ACCEPTED = ("Payload format invalid", "Topic name invalid")
 
 log = structlog.get_logger()
 
@@ -91,14 +92,16 @@ class MqttOutput:
         will = Message(self._root + "status", self._status(online=False, lost=True), retain=True)
         failures = 0
         while not self._closing.is_set():
-            began = time.monotonic()
+            began, blamed = time.monotonic(), self._hang_ups.total()
             try:
                 self._serve(Connection(self._config.mqtt, self._root.replace("/", "-")[:-1], will))
             except RefusedError as error:
                 if str(error) != self._trouble:
                     log.warning("broker unavailable", reason=str(error))
                 self._trouble = str(error)
-                failures = 0 if time.monotonic() - began > 10 else failures
+                # A hang-up over one message is no outage, and all later ones wait behind it.
+                if time.monotonic() - began > 10 or self._hang_ups.total() != blamed:
+                    failures = 0
                 self._closing.wait(RECONNECT_SECONDS[min(failures, len(RECONNECT_SECONDS) - 1)])
                 failures += 1
 

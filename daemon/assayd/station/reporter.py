@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-import msgspec
 import structlog
 from msgspec.structs import replace
 
@@ -15,9 +14,10 @@ from assayd.health import Counts, Health, Reason, State, worst
 from assayd.outputs.output import Output
 from assayd.result import timestamp
 from assayd.station.instrument import Instrument
+from assayd.store import health_file
 from assayd.store.database import Database
-from assayd.store.outbox import Outbox
-from assayd.store.state_dir import HEALTH_FILE, damaged_files
+from assayd.store.outbox import Outbox, SetAside
+from assayd.store.state_dir import damaged_files
 
 # A new state or reason goes out at once; new counts, and the sign of life, this often.
 COUNTS_SECONDS, HEARTBEAT_SECONDS = 2.0, 60.0
@@ -32,7 +32,8 @@ class Reporter:
         self._outbox = Outbox(database)
         self._reported: dict[str, tuple[float, Health]] = {}
         self._next_count = 0.0
-        self._unsent: dict[str, tuple[int, int]] = {}
+        self._unsent: dict[str, int] = {}
+        self._set_aside: list[SetAside] = []
         self._of_state_dir: list[Reason] = []
 
     def forget(self) -> None:
@@ -47,7 +48,7 @@ class Reporter:
             self._next_count = now + COUNTS_SECONDS
             self._of_state_dir = self._check_state_dir()
             with suppress(sqlite3.Error):
-                self._unsent = self._outbox.counts()
+                self._unsent, self._set_aside = self._outbox.counts(), self._outbox.all_set_aside()
         for instrument in instruments:
             reasons = [*common, *self._of_state_dir, *instrument.reasons()]
             reasons += (each for output in outputs for each in output.reasons(instrument.name))
@@ -57,16 +58,10 @@ class Reporter:
                 for output in outputs:
                     output.health_changed(health)
         if changed:
-            self._write()
+            health_file.write(self._state_dir, [each for _, each in self._reported.values()])
 
     def _health(self, instrument: Instrument, reasons: list[Reason]) -> Health:
-        unsent, set_aside = self._unsent.get(instrument.name, (0, 0))
-        if set_aside:
-            text = (
-                f"{set_aside} results are set aside, since the broker does not take them; raise "
-                "its limit on message size, then run `assayd results --republish SEQ`."
-            )
-            reasons.append(Reason(State.MAINTENANCE_REQUIRED, "set_aside", text))
+        reasons += (_why(each) for each in self._set_aside if each.instrument == instrument.name)
         return Health(
             station=self._station,
             instrument=instrument.name,
@@ -79,7 +74,7 @@ class Reporter:
                 verdicts=dict(instrument.tally.verdicts),
                 waiting=len(instrument.intake),
                 passed_over=instrument.lookout.scan.passed_over,
-                unsent=unsent,
+                unsent=self._unsent.get(instrument.name, 0),
             ),
             last_result=instrument.tally.last_result,
         )
@@ -108,9 +103,12 @@ class Reporter:
                 reasons.append(Reason(State.MAINTENANCE_REQUIRED, "disk", text))
         return reasons
 
-    def _write(self) -> None:
-        """For `assayd status`, which must work when the broker or the database does not."""
-        draft = self._state_dir / f"{HEALTH_FILE}.new"
-        with suppress(OSError):
-            draft.write_bytes(msgspec.json.encode([each for _, each in self._reported.values()]))
-            draft.replace(self._state_dir / HEALTH_FILE)
+
+def _why(set_aside: SetAside) -> Reason:
+    samples = " --samples" if set_aside.topic == "sample" else ""
+    text = (
+        f"{set_aside.results} results are set aside, since the broker does not take them; raise "
+        f"its limit on message size, then run `assayd results --instrument "
+        f'"{set_aside.instrument}"{samples} --republish {set_aside.first_seq}`.'
+    )
+    return Reason(State.MAINTENANCE_REQUIRED, "set_aside", text)

@@ -15,6 +15,7 @@ from assayd.health import Reason, State
 from assayd.memory import reuse_one_heap
 from assayd.station.station import Station
 from assayd.station.systemd import notify
+from assayd.store import health_file
 from assayd.store.database import Database, is_damage
 from assayd.store.ledger import signature_of
 from assayd.store.state_dir import held, refusing_trouble, set_damaged_aside
@@ -39,6 +40,7 @@ class Service:
         reuse_one_heap()
         state_dir = self._config.state_dir
         with refusing_trouble(state_dir), held(state_dir):
+            health_file.remove(state_dir)  # it is the last run's
             for _ in range(MOST_FRESH_STARTS):
                 if self._run_on_database(state_dir):
                     log.info("stopped")

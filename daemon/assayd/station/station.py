@@ -74,12 +74,15 @@ class Station:
         return not (all(stuck) or self._housekeeping.is_stuck())
 
     def stop(self) -> None:
+        # A file may have ended a thread. The next run must then be as wary as after a crash.
+        is_clean = self.is_alive()
         _stop(self._instruments.values())
         self._close_outputs()
         self._housekeeping.stopping.set()
         self._housekeeping.join(STOP_SECONDS)
         with suppress(sqlite3.Error, OSError):
-            end_run(self._database)
+            if is_clean:
+                end_run(self._database)
 
     def _loops(self) -> list[Loop]:
         return [self._housekeeping, *(x for each in self._instruments.values() for x in each.loops)]

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from assayd.analysis.exports import Export
 from assayd.analysis.measurement import MOST_SHORTFALL, MOST_SPACING, describe_range
 from assayd.config import Config, InstrumentSettings
-from assayd.errors import FormatError, ModelError
+from assayd.errors import ModelError
 from assayd.loading import load_model
 from assayd.models.archive import refusing_damage
 from assayd.models.model import Model
@@ -72,8 +72,10 @@ def tried(
 def _latest_exports(folder: Path, database: Database, instrument: str) -> Iterator[Export]:
     """The files of the latest results, as far as they are still there and readable."""
     latest = payloads(database, Selection(instrument=instrument), TRIAL_SPECTRA)
-    for file in dict.fromkeys(msgspec.json.decode(payload)["file"] for payload in latest):
-        with suppress(FormatError):
+    hashes = {each["file"]: each["file_hash"] for each in map(msgspec.json.decode, latest)}
+    # A file with no hash was never read to its end, and may be one that crashes the daemon.
+    for file in filter(hashes.get, hashes):
+        with suppress(Exception):  # a fault in a reader has been reported in the file's result
             if not isinstance((export := read_export(folder / file, file)).contents, str):
                 yield export
 

@@ -15,6 +15,13 @@ class Unsent(NamedTuple):
     payload: bytes
 
 
+class SetAside(NamedTuple):
+    instrument: str
+    topic: str
+    results: int
+    first_seq: int
+
+
 class Outbox:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -44,13 +51,19 @@ class Outbox:
             "UPDATE outbox SET set_aside = ? WHERE position = ?", (why, position)
         )
 
-    def counts(self) -> dict[str, tuple[int, int]]:
-        """By instrument: all that are unsent, and those of them that are set aside."""
-        rows = self._database.execute(
-            "SELECT instrument, count(*), count(set_aside) "
-            "FROM outbox CROSS JOIN results USING (position) GROUP BY instrument"
+    def counts(self) -> dict[str, int]:
+        """By instrument, those that are set aside included."""
+        sql = (
+            "SELECT instrument, count(*) FROM outbox CROSS JOIN results USING (position) GROUP BY 1"
         )
-        return {instrument: (unsent, set_aside) for instrument, unsent, set_aside in rows}
+        return dict(self._database.execute(sql))
+
+    def all_set_aside(self) -> list[SetAside]:
+        rows = self._database.execute(
+            "SELECT instrument, topic, count(*), min(seq) FROM outbox CROSS JOIN results "
+            "USING (position) WHERE set_aside IS NOT NULL GROUP BY instrument, topic"
+        )
+        return list(map(SetAside._make, rows))
 
     def put_back(self, selection: Selection) -> int:
         """Have stored results sent again, and say how many."""

@@ -9,10 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from assayd.errors import RefusedError
-from assayd.store.database import FILE_NAME, Database
+from assayd.store.database import FILE_NAME, Database, is_damage
 
 BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
-HEALTH_FILE = "health.json"
 
 
 @dataclass(frozen=True)
@@ -22,10 +21,13 @@ class Run:
 
 
 @contextmanager
-def opened(state_dir: Path) -> Iterator[Database]:
+def opened(state_dir: Path, *, create: bool = False) -> Iterator[Database]:
     """The store, for a command other than the daemon."""
     with refusing_trouble(state_dir):
-        state_dir.mkdir(parents=True, exist_ok=True)
+        if create:
+            state_dir.mkdir(parents=True, exist_ok=True)
+        elif not (state_dir / FILE_NAME).exists():
+            raise RefusedError(f"{state_dir} holds nothing yet; start `assayd run` first.")
         with closing(Database(state_dir)) as database:
             yield database
 
@@ -37,9 +39,14 @@ def refusing_trouble(state_dir: Path) -> Iterator[None]:
     except BrokenPipeError:
         raise  # whoever read the command's output has left, which is no trouble of the store's
     except (sqlite3.Error, OSError) as error:
+        way_out = (
+            "start the daemon, which keeps the damaged database aside and begins a new one"
+            if is_damage(error)
+            else "check state_dir, that the disk has room, and that this is the daemon's user"
+        )
+        cause = getattr(error, "strerror", None) or error
         raise RefusedError(
-            f"The state folder {state_dir} cannot be used ({error}); check that the disk has room "
-            "and that this is the user who runs the daemon."
+            f"The state folder {state_dir} cannot be used ({cause}); {way_out}."
         ) from error
 
 
