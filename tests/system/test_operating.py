@@ -1,6 +1,7 @@
 import csv
 import hashlib
 import json
+import os
 import re
 import shutil
 import socket
@@ -70,6 +71,12 @@ def test_deploy_previews_and_a_rollback_outlives_a_restart(station, model_file, 
     ]
 
 
+def test_health_tells_when_a_lost_copy_brings_back_the_model_at_the_path(station, newer):
+    station.command("deploy", newer)
+    (station.state / "models" / f"{sha256(newer)}.assay").write_text("")
+    assert str(station.model) in station.start().reason("model_copy")["text"]
+
+
 def test_deploy_asks_before_a_class_is_lost(station, model_file, tmp_path):
     fewer = materials.train(tmp_path / "fewer.assay", labels=("basalt", "granite"))
     station.start()
@@ -101,6 +108,7 @@ def test_results_filters_and_exports_text_as_text(station):
         return [json.loads(line)["file"] for line in lines]
 
     assert files("--verdict", "unknown") == files("--sample", "LOT") == ["lot 2.csv"]
+    assert files("--sample", os.fsdecode(b"\xff")) == []
     assert files("--last", 1) == ["lot 2.csv"]
     assert files("--until", "2020-01-01") == files("--since", "2999-01-01") == []
     assert len(files("--since", "2020-01-01")) == 2
@@ -120,6 +128,8 @@ def test_init_check_and_status_lead_to_a_running_station(station):
     assert "FAILED" not in station.command("check").stdout
     assert "NOT running" in station.command("status", status=1).stdout
     station.start().is_well()
+    wait_until((station.state / "health.json").exists)
+    wait_until(lambda: not station.local_reasons())  # the file is written after the broker hears
     assert "nir1: normal" in station.command("status").stdout
 
 

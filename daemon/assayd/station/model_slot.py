@@ -43,7 +43,14 @@ class ModelSlot:
         self._model: Model | None = None
         self._follow_deployments()
         if self._model is None:
+            lost = self._deployments.current()
             self._take_from_path(path_signature(self._settings))
+            if lost and lost.sha256 != self.model.identity.sha256:
+                text = (
+                    f"The station's copy of {lost.name} {lost.version} is damaged, so the model at "
+                    f"{self._settings.model} serves in its place; `assayd deploy` the right one."
+                )
+                self._reasons["model_copy"] = Reason(State.MAINTENANCE_REQUIRED, "model_copy", text)
 
     @property
     def model(self) -> Model:
