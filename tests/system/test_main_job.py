@@ -99,6 +99,15 @@ def test_daemon_loads_no_training_library(station):
         assert f"site-packages/{package}/" not in loaded
 
 
+@pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="needs Linux")
+def test_daemon_turns_telemetry_off_and_its_only_socket_is_to_the_broker(station):
+    tell = "os.write(2, b'telemetry off: ' + os.environb[b'ORT_DISABLE_TELEMETRY'])"
+    station.start(env=station.on_opening("a.csv", tell) | {"ORT_DISABLE_TELEMETRY": ""})
+    station.measure("a.csv")
+    assert "telemetry off: 1" in station.log()
+    assert sum("socket:" in each for each in station.open_files()) == 1
+
+
 def test_demo_shows_results_from_its_embedded_broker():
     shown = materials.run("demo", "--seconds", 7, timeout=120).stdout
     lots = [line for line in shown.splitlines() if line.startswith("lot ")]
