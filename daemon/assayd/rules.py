@@ -17,7 +17,8 @@ class FileRules(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     x_unit: XUnit | None = None
     y_kind: YKind | None = None
     # Regular expressions, sought in the file's name without regard to case.
-    background_pattern: str = r"background|(?<![a-z])bkg(?![a-z])"
+    # "lot 5 background corrected.csv" is a sample.
+    background_pattern: str = r"(background|(?<![a-z])bkg(?![a-z]))(?![\W_]*(corr|sub|remov))"
     # Only digits and signs may stand beside the word: "dark roast 3.csv" is a sample.
     dark_pattern: str = r"^[^a-z]*dark[^a-z]*(\.\w+)?$"
     background_pairing: Pairing = "time"
@@ -36,7 +37,7 @@ class FileRules(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             if key.endswith("_pattern") and (pattern := getattr(self, key)):
                 try:
                     re.compile(pattern)
-                except re.error as error:
+                except (re.error, OverflowError) as error:
                     raise ValueError(f"{key} is not a regular expression ({error})") from None
         if self.replicates and not self.sample_pattern:
             raise ValueError(

@@ -1,8 +1,8 @@
 """Moving a model to another instrument, from a few samples that were measured on both.
 
-The stored training spectra are dealt into as many groups as there are pairs, and each group is
-moved by one pair's difference. Training on those teaches the model what varies between the
-instruments. Leaving them out group by group sets its limits for the new one.
+Each stored training spectrum is moved by the difference of a pair, or of several. Training on those
+teaches the model what varies between the instruments. Samples and pairs are dealt into groups, and
+leaving those out sets the limits for a sample and a difference that were never seen.
 """
 
 from collections.abc import Sequence
@@ -13,6 +13,7 @@ import numpy as np
 
 from assayd.analysis.measurement import Prepared, Target
 from assayd.analysis.quality import QUALITY_CHECKS
+from assayd.arrays import Integers
 from assayd.models.model import Model
 from assayd.rules import FileRules
 from assayd_train.dataset.dataset import Dataset, measured
@@ -28,6 +29,8 @@ from assayd_train.training import Settings, Trained, train_model
 from assayd_train.validation import Partition
 
 SATURATION = [check.name for check in QUALITY_CHECKS].index("saturation")
+# A sample that is moved in several ways shows the model that the differences mean nothing.
+MOST_COPIES, MOST_MOVED_SPECTRA, LEAST_GROUPS = 3, 2400, 5
 
 
 def transfer_model(
@@ -72,24 +75,34 @@ def _moved(
     after, target_quality = measured(prepared_for(form, target, rules))
     names = [f"{one.source} and {other.source}" for one, other in zip(source, target, strict=True)]
     require_sound_pairs(model, before, after, names)
-    groups = np.empty(len(old.spectra), int)
-    for turn, rows in enumerate(old.partition.members):
-        groups[rows] = turn % len(before)
+    rows, pairs, groups = _deal(old.partition, len(before)).T
     spectra, quality = measured(
-        [Prepared(y, y, []) for y in old.spectra + (after - before)[groups]]
+        [Prepared(y, y, []) for y in old.spectra[rows] + (after - before)[pairs]]
     )
     # A flat top does not outlast the move, though the new instrument may show one.
     quality[:, SATURATION] = np.maximum(
-        old.quality[:, SATURATION], target_quality[:, SATURATION].max()
+        old.quality[rows, SATURATION], target_quality[:, SATURATION].max()
     )
     return replace(
         old,
         signal=instrument_of(target, old.signal),
         spectra=spectra,
         quality=quality,
-        partition=Partition(old.partition.classes, groups, len(old.classes)),
+        partition=Partition(old.partition.classes[rows], groups, len(old.classes)),
         origins=[
-            msgspec.structs.replace(origin, group=f"transfer pair {pair + 1}")
-            for origin, pair in zip(old.origins, groups.tolist(), strict=True)
+            msgspec.structs.replace(old.origins[row], group=f"transfer group {group + 1}")
+            for row, group in zip(rows.tolist(), groups.tolist(), strict=True)
         ],
     )
+
+
+def _deal(partition: Partition, pair_count: int) -> Integers:
+    """`[moved spectra, 3]`: each one's stored row, its pair and its group."""
+    room = MOST_MOVED_SPECTRA // len(partition.groups)
+    copies = max(1, min(MOST_COPIES, room, pair_count // LEAST_GROUPS))
+    group_count, dealt = pair_count // copies, []
+    for turn, rows in enumerate(partition.members):
+        lap, group = divmod(turn, group_count)
+        pairs = np.roll(np.arange(group, pair_count, group_count), lap)[:copies]
+        dealt += [(row, pair, group) for row in rows for pair in pairs]
+    return np.array(sorted(dealt))

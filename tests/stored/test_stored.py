@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -44,7 +45,8 @@ def test_station_carries_on_from_a_stored_state_folder(release, station):  # noq
     stored = list(map(json.loads, (release / "results.jsonl").read_text().splitlines()))
     assert list(map(json.loads, station.command("results", "--json").stdout.splitlines())) == stored
     assert station.start().result_for("lot2 a.csv") == stored[-1]
-    second = station.measure("lot2 b.csv")
+    then = datetime.fromisoformat(stored[-1]["measured_at"]).timestamp()
+    second = station.measure("lot2 b.csv", modified=then + 5)
     assert (second["seq"], second["epoch"]) == (4, stored[0]["epoch"])
     assert second["model"] == stored[-1]["model"]
     (sample,) = wait_until(lambda: station.subscriber.on("sample"))

@@ -23,9 +23,9 @@ def clipped_points(y: Floats) -> int:
     top = y == y.max()
     count = np.count_nonzero(top)
     if 1 < count < len(y):
-        # Rounding makes ties too, but on the next levels down just as often.
+        # Rounding makes ties too, but at a round top the next level down has a third as many.
         below = y[~top]
-        count -= 2 * (np.count_nonzero(below == below.max()) - 1)
+        count -= 3 * (np.count_nonzero(below == below.max()) - 1)
     return max(int(count) - 1, 0) if count < len(y) else 0
 
 

@@ -124,7 +124,7 @@ def require_place_for(out: Path, data: Path | None, flag: str = "--out") -> None
 def _regular_expression(pattern: str) -> str:
     try:
         return re.compile(pattern).pattern
-    except re.error as error:
+    except (re.error, OverflowError) as error:
         raise ValueError(f"it is not a regular expression ({error})") from None
 
 
