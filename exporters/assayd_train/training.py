@@ -45,6 +45,7 @@ class Settings:
     min_confidence: float = 0.9
     false_alarm_rate: float = 0.05
     screening: str = "distance"
+    alarm_share: float = 1.0  # of that rate which the limits aim at; the rest is a margin
     options: Options = field(default_factory=Options)
 
     @classmethod
@@ -126,7 +127,8 @@ def complete(
     best = shares.argmax(axis=1)
     spec, scorer, arrays = _scorer(fit, gain, dataset)
     known = carried.distances if carried else None
-    novelty = fit_novelty(spectra, partition, left_out, best, settings.false_alarm_rate, rng, known)
+    aim = settings.alarm_share * settings.false_alarm_rate
+    novelty = fit_novelty(spectra, partition, left_out, best, aim, rng, known)
     manifest = Manifest(
         name=settings.name,
         version=timestamp(time.time())[:19] + "Z",
@@ -137,7 +139,7 @@ def complete(
         scorer=spec,
         gain=gain,
         min_confidence=settings.min_confidence,
-        novelty=novelty.spec,
+        novelty=structs.replace(novelty.spec, false_alarm_rate=settings.false_alarm_rate),
         quality_limits={
             check.name: float(check.learn_limit(values))
             for check, values in zip(QUALITY_CHECKS, dataset.quality.T, strict=True)

@@ -31,6 +31,7 @@ from assayd_train.validation import Partition
 SATURATION = [check.name for check in QUALITY_CHECKS].index("saturation")
 # A sample that is moved in several ways shows the model that the differences mean nothing.
 MOST_COPIES, MOST_MOVED_SPECTRA, LEAST_GROUPS = 3, 2400, 5
+ALARM_SHARE = 0.7  # a few pairs do not show every way in which the instruments differ
 
 
 def transfer_model(
@@ -43,7 +44,7 @@ def transfer_model(
 ) -> Trained:
     require_partners(*pairs)
     manifest = stored.manifest
-    settings = Settings.of(manifest, name)
+    settings = replace(Settings.of(manifest, name), alarm_share=ALARM_SHARE)
     if "N1" in manifest.parameters:  # the size stands; a swarm need not fly again
         settings = replace(settings, method="bl", options=Options().sized_as(manifest.parameters))
     elif NOISE_FLOOR in manifest.parameters:

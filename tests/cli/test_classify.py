@@ -125,6 +125,11 @@ def test_long_list_keeps_its_order_and_a_background_told_by_content_counts_where
     assert [each["label"] for each in results] == labels
 
 
+def test_file_named_as_corrected_is_a_sample(classify, rng):
+    (result,) = classify({"lot 5 background corrected.csv": two_columns(spectrum("shale", rng))})
+    assert result["label"] == "shale"
+
+
 def test_pairing_by_folder_or_to_a_fixed_file_ignores_the_times(classify, rng):
     other = LAMP * (1 + materials.band(7400))
     files = {

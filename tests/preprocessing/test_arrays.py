@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy.signal import savgol_filter
 from scipy.stats import zscore
 
+from assayd.analysis.flaws import clipped_points
 from assayd.preprocessing.continuum import continuum_width, without_continuum
 from assayd.preprocessing.resampling import Axis
 from assayd.preprocessing.shots import Shots
@@ -85,3 +86,10 @@ def test_shots_are_chosen_and_averaged_without_misfires():
     assert list(Shots(2, 4).select(shots)) == [1, 2, 3]
     ((index, mean),) = Shots(2, 4, average=True).select(shots).items()
     assert (index, mean.y.tolist()) == (1, [0, 3, 6, 9])
+
+
+def test_coarse_rounding_of_a_round_top_is_no_saturation():
+    x = np.linspace(-1, 1, 2001)
+    for height in np.linspace(0.5, 0.501, 11):
+        assert clipped_points(np.round(height - 0.1 * x**2, 3)) == 0
+    assert clipped_points(np.minimum(1 - x**2, 0.99)) > 150

@@ -127,6 +127,10 @@ def _is_even(values: Floats) -> bool:
 
 def _checked_axis(x: Floats, heading: str) -> Floats:
     quantities.check_optical(heading)
+    steps = x[1:] - x[:-1]
+    least, most, span = float(steps.min()), float(steps.max()), abs(float(x[-1] - x[0]))
+    if least * most > 0 and abs(least + most) < span / 2:
+        return x  # strictly one way and without a leap, as nearly every axis is
     if not np.isfinite(x).all():
         point = int(np.argmin(np.isfinite(x))) + 1
         raise UnreadableError(f"has no axis value at point {point}. Export it again.")
@@ -137,7 +141,6 @@ def _checked_axis(x: Floats, heading: str) -> Floats:
         )
     # Detectors overlap a little. A leap back is a second spectrum, or a spoiled number. A lone
     # point far beyond an end would pretend to a range that was never measured.
-    steps = np.diff(x)
     steps *= 1 if 2 * np.count_nonzero(steps > 0) > steps.size else -1
     leaps = steps < -(half_range := np.ptp(x) / 2)
     leaps[[0, -1]] |= (steps[[0, -1]] > half_range) & (x.size >= 10)
