@@ -80,13 +80,16 @@ def spectra_of(count, points):
 
 
 @cache
-def table(count, points, skipped=0):
+def table(count, points, skipped=0, gain=1):
     spectra, classes = spectra_of(count + skipped, points)
-    path, row = Path(f"{count}x{points}+{skipped}.csv"), "c%d,%d,%d" + ",%.6g" * points + "\n"
+    path, row = (
+        Path(f"{count}x{points}+{skipped}x{gain}.csv"),
+        "c%d,%d,%d" + ",%.6g" * points + "\n",
+    )
     with path.open("w") as file:
         file.write("label,group,fold," + ",".join(f"{x:.4f}" for x in axis(points)) + "\n")
         for number in range(skipped, count + skipped):
-            file.write(row % (classes[number], number, number // 5 % 5, *spectra[number]))
+            file.write(row % (classes[number], number, number // 5 % 5, *gain * spectra[number]))
     return path
 
 
@@ -174,7 +177,14 @@ def others():
                 f"classify a table of {size}", run(ASSAYD, "classify", model, table(count, points))
             )
             show(f"update {size} by 10", run(ASSAYD, "update", model, new, "--out", "new.assay"))
-            moving = ("--source", pairs, "--target", pairs, "--out", "new.assay")
+            moving = (
+                "--source",
+                pairs,
+                "--target",
+                table(15, points, count, 1.05),
+                "--out",
+                "new.assay",
+            )
             show(f"transfer {size}", run(ASSAYD, "transfer", model, *moving))
         data, size = table(usual, points), f"{usual} x {points}"
         show(f"evaluate {size}", run(ASSAYD, "evaluate", data))

@@ -1,16 +1,11 @@
 """Opening an instrument's file for use."""
 
-import os
 from pathlib import Path
 
 from assayd.analysis.exports import Export, hash_of, parse_export
 from assayd.errors import FormatError
 from assayd.formats import load_bytes, read_records
-
-
-def printable(path: str) -> str:
-    """A path as text that JSON can carry: with /, and with bytes that are not UTF-8 escaped."""
-    return os.fsencode(path).decode(errors="backslashreplace").replace(os.sep, "/")
+from assayd.names import printable
 
 
 def read_export(path: Path, shown_as: str | None = None) -> Export:

@@ -97,7 +97,8 @@ def test_wrong_call_is_refused_with_its_cause(model, wrong_call, cause):
 
 def test_every_public_name_exists_and_importing_loads_no_numpy():
     assert all(hasattr(assayd, name) for name in assayd.__all__)
-    code = "import sys, assayd, assayd.cli.main; sys.exit('numpy' in sys.modules)"
+    code = "import sys, assayd.cli.main, assayd.cli.results, assayd.cli.status\n"
+    code += "sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

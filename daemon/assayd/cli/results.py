@@ -16,7 +16,7 @@ from assayd.cli.printing import json_option, note, print_table
 from assayd.cli.station_options import config_option, instrument_option
 from assayd.config import Config, load_config
 from assayd.errors import ConfigurationError
-from assayd.reading import printable
+from assayd.names import printable
 from assayd.result import Verdict, timestamp
 from assayd.store.outbox import Outbox
 from assayd.store.results import Selection, payloads

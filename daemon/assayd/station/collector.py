@@ -12,7 +12,7 @@ from assayd.analysis.exports import Export, hash_of, parse_export
 from assayd.arrays import Floats
 from assayd.errors import FormatError
 from assayd.formats import load_bytes
-from assayd.reading import printable
+from assayd.names import printable
 from assayd.station.intake import Intake, UsualAxes, Waiting
 from assayd.store.ledger import Done, Ledger, signature_of
 

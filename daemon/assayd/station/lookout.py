@@ -20,7 +20,7 @@ FULL_SCAN_REST_SECONDS = 10.0
 FORGET_EVERY_SECONDS = 3600.0
 RECENT_FILES = 32
 # The share of one core that each kind of look may take, however large the folder.
-FOLDER_TIMES_SHARE, LISTING_SHARE, FULL_SCAN_SHARE = 0.002, 0.05, 0.003
+FOLDER_TIMES_SHARE, LISTING_SHARE, FULL_SCAN_SHARE = 0.002, 0.05, 0.002
 
 
 class Budget:
@@ -50,6 +50,7 @@ class Lookout:
     ) -> None:
         self.loop = Loop(f"Watching {settings.watch}", self._step)
         self.scan = Scan(settings, ledger)
+        self.is_watching = threading.Event()  # or has found that it cannot
         self.has_looked = threading.Event()  # the backlog is hinted, or the folder found missing
         self._settings, self._ledger, self._hint = settings, ledger, hint
         self._watch: Watch | None = None
@@ -86,7 +87,9 @@ class Lookout:
             watch.close()
 
     def _step(self) -> None:
-        if self._keep_watch():
+        has_folder = self._keep_watch()
+        self.is_watching.set()
+        if has_folder:
             if self._has_backlog:
                 self._look_around()
             else:

@@ -1,6 +1,7 @@
 """A running station: its instruments and outputs around one store."""
 
 import sqlite3
+import threading
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -20,7 +21,8 @@ from assayd.store.state_dir import Run, begin_run, end_run
 
 SYNC_SECONDS = 0.5
 RETENTION_SECONDS = 60.0
-FIRST_LOOK_SECONDS = 2.0  # after which the station goes online though a share is slow
+# After these the station goes online, though a share is slow to answer or a folder long to scan.
+WATCH_SECONDS, FIRST_LOOK_SECONDS = 2.0, 0.2
 STOP_SECONDS = 4.0
 
 
@@ -102,9 +104,8 @@ class Station:
         self._instruments = instruments
         for instrument in new:
             instrument.start()
-        deadline = time.monotonic() + FIRST_LOOK_SECONDS
-        for instrument in new:
-            instrument.has_begun.wait(max(deadline - time.monotonic(), 0))
+        _wait_for([each.lookout.is_watching for each in new], WATCH_SECONDS)
+        _wait_for([each.has_begun for each in new], FIRST_LOOK_SECONDS)
 
     def _close_outputs(self) -> None:
         outputs, self._outputs = self._outputs, []
@@ -131,6 +132,12 @@ def _outputs_part(config: Config) -> object:
     """All of the configuration that the outputs depend on."""
     sections = set(config.__struct_fields__) - {"instruments", "keep_days"}
     return list(config.instruments), {name: getattr(config, name) for name in sections}
+
+
+def _wait_for(events: Iterable[threading.Event], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    for event in events:
+        event.wait(max(deadline - time.monotonic(), 0))
 
 
 def _stop(instruments: Iterable[Instrument]) -> None:
