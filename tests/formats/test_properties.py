@@ -16,6 +16,8 @@ seeded = settings(derandomize=True, database=None, deadline=None, max_examples=3
 TEXTS = [
     "".join(f"{400.5 + row},{row % 3}.25\r\n" for row in range(8)),
     "Date: 2027-01-03 04:14\nnm;Dark;Ref;%T\n" + "".join(f"{row};1;9;0,5\n" for row in range(8)),
+    "".join(f"{row + 1},70{row},65{row},\n" for row in range(8)).join(["pixel,a,b,\n", ""]),
+    "".join(f"40{row}.5\t{row}\r\n" for row in range(8)).join([">>>>>Begin\r\n", ">>>>>End\r\n"]),
     "label,900,902,904,group\ncoal,0.1,0.2,0.3,a\nrock,0.4,0.5,0.6,b\n",
     "id\t900\t902\t904\n7\t0,1\t0,2\t0,3\n8\t0,4\t0,5\t0,6\n",
 ]
@@ -44,7 +46,7 @@ def outcome(data):
     return [(each.x, each.y, dict(each.meta)) for each in contents.spectra]
 
 
-@settings(seeded, max_examples=1500)
+@settings(seeded, max_examples=2200)
 @given(spoiled_texts())
 def test_the_fast_path_gives_what_the_careful_reader_gives(data):
     fast = outcome(data)

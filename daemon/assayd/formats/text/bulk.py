@@ -4,6 +4,7 @@ Every JSON number is a number to the careful reader too, and both round correctl
 turns up gives None, and the careful reader takes over.
 """
 
+import re
 import threading
 
 import numpy as np
@@ -45,6 +46,8 @@ def parse_grid(
         if stop - start > 16 * _CHUNK_BYTES:
             return None
         chunk = data[start:stop]
+        if first.text.endswith(separator):  # as Andor ends every line
+            chunk = re.sub(re.escape(separator.encode()) + rb"(?=\r?(\n|\Z))", b"", chunk)
         if separator != ",":
             if not chunk.isascii():
                 return None

@@ -1,5 +1,6 @@
 """The block of numbers in a file whose spectra run down columns."""
 
+import re
 from array import array
 from itertools import chain, islice
 
@@ -13,17 +14,22 @@ from assayd.formats.text.layout import Layout
 from assayd.formats.text.lines import Line, lines_of
 from assayd.formats.text.numbers import DecimalMark, is_number, not_a_number, resembles_number
 
+# Ocean Optics ends its files with such a line, which must not cost them the fast way.
+_END_MARKER = re.compile(rb"\n>>>>>[^\d\r\n]*\s*\Z")
+
 
 def read_grid(data: bytes, layout: Layout) -> tuple[Floats, list[Line]]:
     """The numbers as [lines, width], and the lines of text below them."""
     if any(line.text.startswith("\0") for line in layout.preamble):
         raise damaged("zero bytes stand before its numbers")
     mark = DecimalMark(layout.separator)
-    grid = bulk.parse_grid(data, layout.first, layout.separator, layout.width, mark)
+    marked = _END_MARKER.search(data, max(len(data) - 100, layout.first.end))
+    numbers = data[: marked.start()] if marked else data
+    grid = bulk.parse_grid(numbers, layout.first, layout.separator, layout.width, mark)
     if grid is None:
         return read_grid_carefully(data, layout)
     mark.check()
-    return grid, []
+    return grid, list(lines_of(marked[0])) if marked else []
 
 
 def read_grid_carefully(data: bytes, layout: Layout) -> tuple[Floats, list[Line]]:
