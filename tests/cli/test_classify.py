@@ -179,6 +179,9 @@ def test_conformity_is_confirmed_only_by_a_label(classify, rng, tmp_path):
     (tmp_path / "lims.csv").write_text("Sample_ID;Label\n6;shale\n6;basalt\n")
     last = classify(files, "--declared-table", "lims.csv")[-1]
     assert (last["declared"], last["conformity"]) == ("basalt", "contradicted")
+    titled = {"6.csv": "Title: Monday morning\n" + two_columns(spectrum("basalt", rng))}
+    (result,) = classify(titled, "--declared-table", "lims.csv")
+    assert (result["sample_id"], result["conformity"]) == ("Monday morning", "confirmed")
 
 
 def test_replicates_combine_without_bad_ones_and_show_disagreement(classify, rng):

@@ -91,6 +91,8 @@ class Source:
         declared = (
             self.expected
             or self.declarations.get(sample_id.casefold())
+            # An instrument's own title is often only a date, and the LIMS's id the file's name.
+            or (None if export.is_table else self.declarations.get(stem.casefold()))
             or _found(
                 (title, export.name) if export.is_table else names, self.rules.declared_pattern
             )
