@@ -1,6 +1,8 @@
 import json
 import sqlite3
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -117,3 +119,17 @@ def test_migration_keeps_the_data_and_one_that_fails_changes_nothing(
     monkeypatch.setattr(database_module, "MIGRATIONS", (*released, added))
     with closing(Database(tmp_path)) as migrated:
         assert migrated.execute("SELECT id, note FROM results") == [("a", None)]
+
+
+def test_several_that_find_the_store_new_at_once_all_open_it(tmp_path):
+    together = threading.Barrier(4)
+
+    def open_store(folder):
+        together.wait()
+        with closing(Database(folder)) as database:
+            return database.value("SELECT count(*) FROM results")
+
+    with ThreadPoolExecutor(4) as threads:
+        for turn in range(20):
+            (folder := tmp_path / str(turn)).mkdir()
+            assert list(threads.map(open_store, [folder] * 4)) == [0] * 4

@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -12,6 +13,7 @@ from assayd.errors import RefusedError
 from assayd.store.schema import MIGRATIONS
 
 FILE_NAME = "station.db"
+WAL_ATTEMPTS = 5
 
 
 class Database:
@@ -88,11 +90,26 @@ class Database:
                 f"{self.path} was written by a newer assayd (schema {version}, where this one "
                 f"reads up to {len(MIGRATIONS)}); upgrade assayd on this machine."
             )
-        self.execute("PRAGMA journal_mode = WAL")
-        for number, script in enumerate(MIGRATIONS[version:], version + 1):
-            self._connection.executescript(
-                f"BEGIN; {script} PRAGMA user_version = {number}; COMMIT"
-            )
+        self._switch_to_wal()
+        if version == len(MIGRATIONS):
+            return
+        # A command and the daemon may both find the store new, so the version is read again.
+        with self.transaction():
+            for script in MIGRATIONS[self.value("PRAGMA user_version") :]:
+                for statement in script.split(";"):  # `executescript` would end the transaction
+                    self.execute(statement)
+            self.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+    def _switch_to_wal(self) -> None:
+        """Where two try at once, SQLite fails one without waiting, to avoid a deadlock."""
+        for attempts_left in reversed(range(WAL_ATTEMPTS)):
+            try:
+                self.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or not attempts_left:
+                    raise
+                time.sleep(0.05)
 
 
 def placeholders(values: Sequence[object]) -> str:

@@ -1,4 +1,7 @@
-"""The tables. `PRAGMA user_version` counts the migrations applied: append, and never edit one."""
+"""The tables. `PRAGMA user_version` counts the migrations applied: append, and never edit one.
+
+A semicolon must only end a statement.
+"""
 
 MIGRATIONS = (
     """
