@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from assayd.errors import RefusedError
 
-EXTRAS = {"train": ("sklearn", "joblib", "matplotlib", "jinja2"), "dask": ("distributed",)}
+EXTRAS = {"train": ("sklearn", "joblib", "matplotlib", "jinja2"), "dask": ("distributed", "joblib")}
 
 
 def require_extra(extra: str, job: str) -> None:
