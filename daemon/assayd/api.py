@@ -44,8 +44,7 @@ def load_model(file: File, *, min_confidence: float | None = None) -> Model:
             f"The minimum confidence is {min_confidence}; give a probability, from 0 to 1."
         )
     model = loading.load_model(Path(file))
-    if min_confidence is not None:
-        model.manifest = replace(model.manifest, min_confidence=min_confidence)
+    model.overrule_min_confidence(min_confidence)
     return model
 
 

@@ -35,10 +35,7 @@ class FileRules(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         for key in self.__struct_fields__:
             if key.endswith("_pattern") and (pattern := getattr(self, key)):
-                try:
-                    re.compile(pattern)
-                except (re.error, OverflowError) as error:
-                    raise ValueError(f"{key} is not a regular expression ({error})") from None
+                checked_pattern(pattern, key)
         if self.replicates and not self.sample_pattern:
             raise ValueError(
                 "replicates needs a sample_pattern, to tell which files belong together"
@@ -51,6 +48,13 @@ class FileRules(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         if self.background_pattern and re.search(self.background_pattern, name, re.IGNORECASE):
             return "background"
         return None
+
+
+def checked_pattern(pattern: str, subject: str = "it") -> str:
+    try:
+        return re.compile(pattern).pattern
+    except (re.error, OverflowError) as error:
+        raise ValueError(f"{subject} is not a regular expression ({error})") from None
 
 
 def find_in(name: str, pattern: str | None) -> str | None:

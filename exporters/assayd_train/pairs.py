@@ -10,13 +10,11 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from assayd.analysis.analyse import analyse
-from assayd.analysis.measurement import Measurement
+from assayd.analysis.analyse import analyse_prepared
 from assayd.arrays import Floats
 from assayd.errors import RefusedError
 from assayd.models.model import Model
 from assayd.preprocessing.steps import TINY, apply_steps
-from assayd.spectrum import Spectrum
 from assayd_train.dataset.listing import Example
 
 LEAST_PAIRS = 5
@@ -94,5 +92,5 @@ def _require_same_order(before: Floats, after: Floats, names: Sequence[str]) -> 
 
 
 def _median_novelty(model: Model, spectra: Floats) -> float:
-    answers = analyse(model, [Measurement(Spectrum(model.axis.x, y), final=True) for y in spectra])
+    answers = analyse_prepared(model, spectra)
     return float(np.median([np.inf if each.novelty is None else each.novelty for each in answers]))

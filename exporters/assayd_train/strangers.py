@@ -5,10 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from assayd.analysis.analyse import analyse
-from assayd.analysis.measurement import Measurement
+from assayd.analysis.analyse import analyse_prepared
 from assayd.models.manifest import StrangerTrial
-from assayd.spectrum import Spectrum
 from assayd_train.dataset.dataset import Dataset
 from assayd_train.dataset.grouping import LEAST_GROUPS
 from assayd_train.fan_out import fan_out
@@ -28,8 +26,7 @@ def with_stranger_trials(
     if (fit := trained.fit) is None:
         return trained
     dataset = trained.dataset.without(trained.outliers)
-    most = max(MOST_SPECTRA, LEAST_PER_CLASS * len(dataset.classes))
-    sample = dataset.take(dataset.partition.sample(most, np.random.default_rng(settings.seed)))
+    sample = dataset.sample(MOST_SPECTRA, LEAST_PER_CLASS, np.random.default_rng(settings.seed))
 
     def trial(own: int) -> StrangerTrial | None:
         rest, refit = _without_class(sample, own), None
@@ -39,9 +36,7 @@ def with_stranger_trials(
             refit = METHODS[settings.method].refit(fit.classifier, rest.spectra, rest.partition, 0)
         model = complete(refit, rest, {}, settings, np.random.default_rng(settings.seed)).model
         strangers = sample.spectra[sample.partition.classes == own]
-        answers = analyse(
-            model, [Measurement(Spectrum(rest.axis, y), final=True) for y in strangers]
-        )
+        answers = analyse_prepared(model, strangers)
         labels = Counter(answer.label for answer in answers if answer.label)
         likeliest = max(labels, key=labels.__getitem__, default=None)
         return StrangerTrial(sample.classes[own], len(strangers), labels.total(), likeliest)

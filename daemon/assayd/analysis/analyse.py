@@ -9,11 +9,13 @@ from assayd.analysis.diagnosis import axis_shift, differing_regions
 from assayd.analysis.measurement import Measurement, Prepared, Target, UnusableError, describe_range
 from assayd.analysis.preparation import prepare
 from assayd.analysis.quality import BATCH_VALUES, Batch, check_quality
+from assayd.arrays import Floats
 from assayd.models.manifest import Manifest
 from assayd.models.model import Model
 from assayd.models.novelty import GROSS
 from assayd.result import Answer, Check, Regions
 from assayd.rules import FileRules
+from assayd.spectrum import Spectrum
 
 UNKNOWN = (
     "This is unlike the materials that the model was trained on{where}; check that it is the right "
@@ -44,6 +46,12 @@ def analyse(
         if ready:
             answers.update(zip(ready, _judge(model, Batch(list(ready.values()))), strict=True))
     return [answers[index] for index in range(len(measurements))]
+
+
+def analyse_prepared(model: Model, spectra: Floats) -> list[Answer]:
+    """For `spectra: [spectra, points]` that are corrected already, and on the model's own axis."""
+    rows = (Spectrum(model.axis.x, y.astype(float, copy=False)) for y in spectra)
+    return analyse(model, [Measurement(row, final=True) for row in rows])
 
 
 def refusal(reason: str, *checks: Check) -> Answer:

@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from assayd.analysis.analyse import analyse
-from assayd.analysis.measurement import Measurement
+from assayd.analysis.analyse import analyse_prepared
 from assayd.arrays import Floats
 from assayd.models.manifest import Expected
 from assayd.models.model import SELF_TEST, Model
-from assayd.spectrum import Spectrum
 
 # Processors and runtime versions round differently.
 PROBABILITY_TOLERANCE = 5e-3
@@ -15,13 +13,10 @@ NOVELTY_TOLERANCES = 0.05, 0.05  # relative; and absolute, as a training spectru
 
 
 def answers_for(model: Model, spectra: Floats) -> list[Expected]:
-    """What the model says about corrected `spectra: [spectra, points]` on its own axis."""
-    measurements = [
-        Measurement(Spectrum(model.axis.x, y.astype(float)), final=True) for y in spectra
-    ]
+    """What the model says about prepared spectra, in the form that a manifest keeps."""
     return [
         Expected(answer.verdict, tuple(answer.probabilities.values()), answer.novelty)
-        for answer in analyse(model, measurements)
+        for answer in analyse_prepared(model, spectra)
     ]
 
 

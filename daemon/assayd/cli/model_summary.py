@@ -140,7 +140,7 @@ def cautions(manifest: Manifest) -> Iterator[str]:
         )
     if count := training.unmarked_replicates:
         yield f"{count} spectra are so alike that they were taken for replicates, and grouped."
-    if any(trial.passed > trial.spectra / 10 for trial in training.strangers):
+    if any(trial.passes_often for trial in training.strangers):
         yield (
             "Leaving each class out shows that a material as close as those can get a wrong label; "
             "train on every material that may turn up."

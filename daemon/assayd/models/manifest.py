@@ -82,6 +82,10 @@ class StrangerTrial(Struct, frozen=True):
     passed: int  # were identified as another class
     passed_as: str | None  # mostly this one
 
+    @property
+    def passes_often(self) -> bool:
+        return self.passed > self.spectra / 10
+
 
 class Suspect(Struct, frozen=True):
     """A spectrum that, when left out, was confidently taken for another class."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import fields
 
 import numpy as np
+from msgspec.structs import replace
 
 from assayd.arrays import Floats, Integers
 from assayd.models.dictionary import ATOM_CLASSES
@@ -43,6 +44,11 @@ class Model:
         self.axis = Axis(arrays[AXIS])
         self.typical = arrays[TYPICAL]  # [2, points]: the training spectra's mean and deviation
         self.shapes = ClassShapes(*(arrays[NOVELTY + each.name] for each in fields(ClassShapes)))
+
+    def overrule_min_confidence(self, min_confidence: float | None) -> None:
+        """None leaves the one that it was trained with."""
+        if min_confidence is not None:
+            self.manifest = replace(self.manifest, min_confidence=min_confidence)
 
     def distances(self, spectra: Floats, scores: Floats, best: Integers) -> dict[str, Floats]:
         """Each distance by name, from `spectra: [spectra, points]` to their best matches."""

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Iterable
-from contextlib import suppress
 from datetime import datetime
 
 import numpy as np
@@ -61,15 +60,15 @@ def background_drift(backgrounds: Iterable[Background], deployed_at: str | None)
         lights[-1].stamp.time - BACKGROUND_DAYS * 86_400,
         datetime.fromisoformat(deployed_at).timestamp(),
     )
-    with suppress(StopIteration):
-        first = next(each for each in lights[:-1] if each.stamp.time >= since)
-        then, now = first.load(), lights[-1].load()
-        change = Axis(then.x).resampling_from(now.x)(now.y) - then.y
-        drift = float(np.sqrt(np.nansum(change**2) / (np.nansum(then.y**2) + 1e-30)))
-        if drift > MOST_BACKGROUND_DRIFT:
-            text = (
-                f"The background has changed by {drift:.0%} since {first.stamp.file}; check the "
-                "lamp and the optics, and after a new lamp use `assayd transfer`."
-            )
-            return [Reason(State.MAINTENANCE_REQUIRED, "background_drift", text)]
+    if not (first := next((each for each in lights[:-1] if each.stamp.time >= since), None)):
+        return []
+    then, now = first.load(), lights[-1].load()
+    change = Axis(then.x).resampling_from(now.x)(now.y) - then.y
+    drift = float(np.sqrt(np.nansum(change**2) / (np.nansum(then.y**2) + 1e-30)))
+    if drift > MOST_BACKGROUND_DRIFT:
+        text = (
+            f"The background has changed by {drift:.0%} since {first.stamp.file}; check the "
+            "lamp and the optics, and after a new lamp use `assayd transfer`."
+        )
+        return [Reason(State.MAINTENANCE_REQUIRED, "background_drift", text)]
     return []

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
-from msgspec.structs import replace
 
 from assayd.analysis.exports import Export
 from assayd.analysis.measurement import MOST_SHORTFALL, MOST_SPACING, describe_range
@@ -35,8 +34,7 @@ class Trial:
 
 
 def as_configured(model: Model, settings: InstrumentSettings) -> Model:
-    if settings.min_confidence is not None:
-        model.manifest = replace(model.manifest, min_confidence=settings.min_confidence)
+    model.overrule_min_confidence(settings.min_confidence)
     return model
 
 

@@ -39,12 +39,7 @@ from assayd_train.methods.registry import METHODS
     default=("distance", "none"),
     help="Repeat for each way of dropping outliers from the training part.",
 )
-@click.option(
-    "--report",
-    type=click.Path(dir_okay=False, path_type=Path),
-    metavar="FILE.html",
-    help="Also write a page that documents the comparison.",
-)
+@shared.report_option("comparison")
 @shared.seed_option
 @shared.selection_options
 @shared.group_pattern_option

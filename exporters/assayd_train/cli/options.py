@@ -12,6 +12,7 @@ import click
 
 from assayd.errors import ConfigurationError
 from assayd.preprocessing.shots import Shots
+from assayd.rules import checked_pattern
 from assayd_train.dataset.selection import Range, Selection
 from assayd_train.methods.fit import Options
 from assayd_train.methods.registry import METHODS
@@ -100,6 +101,15 @@ def _shots(text: str) -> tuple[int, int | None]:
 RANGES: dict[str, Any] = {"type": _range, "metavar": "LOW:HIGH", "multiple": True}
 
 
+def report_option(subject: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option(
+        "--report",
+        type=click.Path(dir_okay=False, path_type=Path),
+        metavar="FILE.html",
+        help=f"Also write a page that documents the {subject}.",
+    )
+
+
 def require_options_of(methods: Collection[str]) -> None:
     """An option that no chosen method reads must not be passed over in silence."""
     context = click.get_current_context()
@@ -121,20 +131,13 @@ def require_place_for(out: Path, data: Path | None, flag: str = "--out") -> None
         raise ConfigurationError(f"{flag} would overwrite {data}; name a new file.")
 
 
-def _regular_expression(pattern: str) -> str:
-    try:
-        return re.compile(pattern).pattern
-    except (re.error, OverflowError) as error:
-        raise ValueError(f"it is not a regular expression ({error})") from None
-
-
 out_option = click.option(
     "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The model file."
 )
 seed_option = click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0)
 group_pattern_option = click.option(
     "--group-pattern",
-    type=_regular_expression,
+    type=checked_pattern,
     metavar="REGEX",
     help="Finds the sample in a file's name, so that its replicates are left out together.",
 )

@@ -46,12 +46,7 @@ from assayd_train.training import Settings, train_model
     default=Settings.screening,
     help="How outliers are found: by the 3-times rule, by Hotelling's T2, or not at all.",
 )
-@click.option(
-    "--report",
-    type=click.Path(dir_okay=False, path_type=Path),
-    metavar="FILE.html",
-    help="Also write a page that documents the model.",
-)
+@shared.report_option("model")
 @shared.selection_options
 @shared.group_pattern_option
 @shared.no_training_data_option

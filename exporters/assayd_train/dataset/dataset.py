@@ -51,6 +51,10 @@ class Dataset:
     def without(self, dropped: Collection[int]) -> "Dataset":
         return self.take(np.delete(np.arange(len(self.spectra)), list(dropped)))
 
+    def sample(self, most: int, least_per_class: int, rng: np.random.Generator) -> "Dataset":
+        """At most `most` spectra, unless that would leave each class too few."""
+        return self.take(self.partition.sample(max(most, least_per_class * len(self.classes)), rng))
+
     def take(self, rows: Integers) -> "Dataset":
         """`rows` rise, and repeat none."""
         if len(rows) == len(self.spectra):

@@ -41,16 +41,10 @@ def common_target(examples: Sequence[Example], rules: FileRules, selection: Sele
         quantity = Quantity("absorbance")
     elif correction == "subtraction" and kind not in UNCORRECTED:
         quantity = Quantity("counts")
-    removes = selection.remove_continuum
-    width = continuum_width(len(axis.x))
-    signal = replace(
-        signal,
-        quantity=quantity,
-        correction=correction,
-        continuum_points=width
-        if removes or (removes is None and correction == "subtraction")
-        else None,
-    )
+    if (removes := selection.remove_continuum) is None:
+        removes = correction == "subtraction"
+    width = continuum_width(len(axis.x)) if removes else None
+    signal = replace(signal, quantity=quantity, correction=correction, continuum_points=width)
     return Target(axis, instrument_of(examples, signal), None)
 
 

@@ -1,8 +1,6 @@
 """Finding the replicates that nobody marked, by how much nearer they are to each other."""
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from assayd.arrays import Floats, Integers
 from assayd.preprocessing.steps import apply_steps
@@ -21,6 +19,10 @@ def find_replicates(spectra: Floats) -> Integers:
     reach = min(MOST_REPLICATES, count // LEAST_SAMPLES)
     if reach < 2:
         return np.arange(count)
+    # Here, since marked groups and small updates never get this far.
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     viewed = apply_steps(novelty_view(spectra.shape[1]), spectra)
     viewed = viewed - viewed.mean(axis=0)
     lengths, links = np.vecdot(viewed, viewed), []

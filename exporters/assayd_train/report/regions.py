@@ -43,7 +43,7 @@ def deciding_regions(
     classifier: Classifier, method: str, dataset: Dataset, rng: Generator, progress: Progress
 ) -> Regions:
     least = LEAST_PER_CLASS * len(dataset.classes)
-    sample = dataset.take(dataset.partition.sample(max(MOST_FITTED, 2 * least), rng))
+    sample = dataset.sample(MOST_FITTED, 2 * LEAST_PER_CLASS, rng)
     spectra, partition, points = sample.spectra, sample.partition, len(dataset.axis)
     probed = partition.sample(max(MOST_PROBED, least), rng)
     edges = np.linspace(0, points - 1, min(BANDS, points // 4) + 1)

@@ -20,15 +20,13 @@ MOST_COMPARED, LEAST_PER_CLASS = 250, 10
 
 
 def write_training_report(
-    trained: Trained, model: Model, path: Path, progress: Progress, options: Options | None = None
+    trained: Trained, model: Model, path: Path, progress: Progress, options: Options
 ) -> None:
     """`model` is the file that was written, and `options` are those that it was trained with."""
     evaluation, obstacle = None, None
     if trained.fit:
         try:
-            evaluation = _beside_peers(
-                trained.dataset, model.manifest, options or Options(), progress
-            )
+            evaluation = _beside_peers(trained.dataset, model.manifest, options, progress)
         except RefusedError as error:  # too few samples to hold some out
             obstacle = str(error).partition(";")[0]
     write_page(
@@ -49,7 +47,6 @@ def _beside_peers(
     method, record = manifest.method, manifest.training
     if method in ("bl", "pso-bl"):  # a swarm on each fold would take many minutes
         method, options = "bl", options.sized_as(manifest.parameters)
-    most = max(MOST_COMPARED, LEAST_PER_CLASS * len(dataset.classes))
-    sample = dataset.take(dataset.partition.sample(most, np.random.default_rng(record.seed)))
+    sample = dataset.sample(MOST_COMPARED, LEAST_PER_CLASS, np.random.default_rng(record.seed))
     methods = [method, *PEERS]
     return compare(sample, methods, [record.screening], "folds", options, record.seed, progress)

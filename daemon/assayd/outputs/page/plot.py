@@ -29,7 +29,7 @@ def plot_of(model: Model, spectrum: Floats, label: str | None) -> Plot:
         return np.fmin.reduceat(low, starts).tolist(), np.fmax.reduceat(high, starts).tolist()
 
     band = None
-    if label is not None and CLASS_BANDS in model.arrays:
+    if label is not None:
         mean, deviation = model.arrays[CLASS_BANDS][model.manifest.classes.index(label)]
         band = outline(mean - BAND_DEVIATIONS * deviation, mean + BAND_DEVIATIONS * deviation)
     signal = model.manifest.signal
